@@ -74,6 +74,22 @@ test("the overview filters by name and by rule", () =>
     assert.deepEqual(await cells(page, 9), ["examples/transpose.ptx"]);
   }));
 
+test("the overview shows a thousand rows, and sorting or filtering reaches the rest", () => {
+  const many = join(scratch, "many.ptx");
+  const kernels = Array.from({ length: 1005 }, (_, n) => `.entry k${1000 + n}() { ret; }`);
+  writeFileSync(many, `.version 8.0 .target sm_80\n${kernels.join("\n")}`);
+  return withPage(["analyze", many], 0, async (page) => {
+    const worstFirst = await cells(page, 1);
+    assert.deepEqual([worstFirst.length, worstFirst.includes("k2004")], [1000, false]);
+    assert.match((await page.getByRole("status").textContent()) ?? "", /^1000 of 1005 shown: /);
+    await page.locator("th button").first().dblclick();
+    const lastFirst = await cells(page, 1);
+    assert.deepEqual([lastFirst.length, lastFirst[0]], [1000, "k2004"]);
+    await page.getByRole("searchbox").fill("k1000");
+    assert.deepEqual(await cells(page, 1), ["k1000"]);
+  });
+});
+
 test("a finding shows its lanes and leads to its line", () =>
   withPage(analyzeExamples, 0, async (page) => {
     await page.getByRole("link", { name: /transpose/ }).click();

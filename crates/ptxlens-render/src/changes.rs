@@ -2,11 +2,10 @@
 
 use std::cmp::Reverse;
 
-use ptxlens_diff::{
-    Change, ChangeKind, DiffReport, KernelDiff, Presence, Severity, without_signature,
-};
+use ptxlens_diff::{Change, ChangeKind, DiffReport, KernelDiff, Presence, Severity};
 
-use crate::words::{count, decimal, listed, short_name};
+use crate::name::Name;
+use crate::words::{count_of, decimal, listed};
 
 /// The kernels with something to say, worst first.
 pub(crate) fn eventful(diff: &DiffReport) -> Vec<&KernelDiff> {
@@ -27,11 +26,8 @@ pub(crate) fn remarks(diff: &DiffReport) -> Vec<String> {
         kernel.left_out.iter().for_each(|reason| reasons.entry(reason).or_default().push(kernel));
     }
     let left_out = reasons.into_iter().map(|(reason, kernels)| match kernels[..] {
-        [only] => format!(
-            "not compared for {}: {reason}",
-            short_name(&without_signature(&only.demangled_name), 60)
-        ),
-        _ => format!("not compared for {}: {reason}", count(kernels.len() as u64, "kernel")),
+        [only] => format!("not compared for {}: {reason}", Name::in_verdict(only).short(60)),
+        _ => format!("not compared for {}: {reason}", count_of(kernels.len(), "kernel")),
     });
     let failed = diff
         .failed_inputs
@@ -55,7 +51,7 @@ pub(crate) fn outcome(diff: &DiffReport) -> &'static str {
 /// `1 critical regression(s), 0 warning(s); 3 kernels compared and 1 added`
 pub(crate) fn totals(diff: &DiffReport) -> String {
     let number = |presence| diff.kernels.iter().filter(|it| it.presence == presence).count();
-    let mut parts = vec![format!("{} compared", count(number(Presence::Both) as u64, "kernel"))];
+    let mut parts = vec![format!("{} compared", count_of(number(Presence::Both), "kernel"))];
     for (presence, word) in [(Presence::Added, "added"), (Presence::Removed, "removed")] {
         parts.extend((number(presence) > 0).then(|| format!("{} {word}", number(presence))));
     }

@@ -1,19 +1,30 @@
 #![doc = include_str!("../README.md")]
 
-mod changes;
+// The formats.
 mod diagnostics;
 mod html;
-mod listing;
 mod markdown;
-mod sources;
 mod text;
+
+// What they share.
+mod changes;
+mod figures;
+mod findings;
+mod fit;
+mod listing;
+mod name;
+mod sources;
 mod words;
 
 pub use diagnostics::Diagnostics;
-pub use html::{HtmlError, diff_html, html};
+pub use html::{HtmlOptions, diff_html, html};
 pub use markdown::{diff_markdown, markdown};
 pub use sources::SourceLines;
-pub use text::{
-    Snippet, TextOptions, View, annotated, diff_text, occupancy_text, snippet_text, text,
-};
-pub use words::printable;
+pub use text::{TextOptions, View, annotated, diff_text, text};
+
+/// For the `ptxlens` program alone, which pins this crate's exact version. Any release may change it.
+#[doc(hidden)]
+pub mod cli {
+    pub use crate::fit::printable;
+    pub use crate::text::{Snippet, occupancy_text, snippet_text};
+}

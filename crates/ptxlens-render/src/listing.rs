@@ -1,11 +1,12 @@
 //! A kernel's code as rows with their facts, for the terminal and for HTML.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use ptxlens_report::{Access, CodeLine, Detail, Finding, KernelReport, LineKind, Loop};
 
+use crate::fit::file_name;
 use crate::sources::{SourceLines, source_text};
-use crate::words::{count, file_name, trips};
+use crate::words::{access_cost, trips};
 
 #[derive(Default)]
 pub(crate) struct Row<'r> {
@@ -51,14 +52,13 @@ pub(crate) fn interleaved<'r>(
 ) -> Vec<Row<'r>> {
     let mut rows: Vec<Row<'r>> = Vec::new();
     let mut shown = None;
+    // Outer loops come first, so each line is left with its innermost.
+    let loops: BTreeMap<_, _> = kernel.loops.iter().map(|found| (found.line, found)).collect();
     for (line, row) in code_rows(kernel, detail) {
         let first_of_line =
             rows.last().is_none_or(|last| last.line != line.line || last.kind != RowKind::Code);
-        let starts = kernel
-            .loops
-            .iter()
-            .filter(|found| found.line == line.line && line.kind == LineKind::Instruction);
-        if let Some(found) = starts.max_by_key(|found| found.depth).filter(|_| first_of_line) {
+        let is_start = first_of_line && line.kind == LineKind::Instruction;
+        if let Some(found) = loops.get(&line.line).filter(|_| is_start) {
             rows.push(Row {
                 kind: RowKind::LoopStart,
                 text: loop_text(found),
@@ -95,6 +95,11 @@ pub(crate) fn by_source<'r>(
     detail: &Detail,
     sources: &SourceLines,
 ) -> Vec<Row<'r>> {
+    let mut loops = BTreeMap::<_, Vec<_>>::new();
+    for (at, found) in kernel.loops.iter().filter_map(|found| Some((found.source.as_ref()?, found)))
+    {
+        loops.entry((&at.file, at.line)).or_default().push(found);
+    }
     let mut lines = BTreeMap::<(&str, u32), (Row<'r>, Vec<_>)>::new();
     for (line, code) in code_rows(kernel, detail) {
         let Some(at) = line.source.and_then(|index| detail.sources.get(index as usize)) else {
@@ -102,12 +107,7 @@ pub(crate) fn by_source<'r>(
         };
         let (row, remarks) = lines.entry((&at.file, at.line)).or_insert_with(|| {
             let text = source_text(sources, &kernel.file, at).unwrap_or_default().to_owned();
-            let loops = kernel.loops.iter().filter(|found| {
-                found
-                    .source
-                    .as_ref()
-                    .is_some_and(|own| (&own.file, own.line) == (&at.file, at.line))
-            });
+            let loops = loops.get(&(&at.file, at.line)).into_iter().flatten();
             let remarks = loops.map(|found| (Remark { text: loop_text(found), is_bad: false }, 1));
             (Row { kind: RowKind::Code, line: at.line, text, ..Row::default() }, remarks.collect())
         });
@@ -144,10 +144,9 @@ pub(crate) fn by_source<'r>(
 
 /// The findings that no row of a listing holds, such as those about the whole kernel.
 pub(crate) fn unplaced<'r>(kernel: &'r KernelReport, rows: &[Row<'_>]) -> Vec<&'r Finding> {
-    let is_placed = |finding: &&Finding| {
-        rows.iter().flat_map(|row| &row.findings).any(|placed| std::ptr::eq(*placed, *finding))
-    };
-    kernel.warnings.iter().filter(|finding| !is_placed(finding)).collect()
+    let placed = rows.iter().flat_map(|row| &row.findings);
+    let placed: HashSet<_> = placed.map(|&finding| std::ptr::from_ref(finding)).collect();
+    kernel.warnings.iter().filter(|&it| !placed.contains(&std::ptr::from_ref(it))).collect()
 }
 
 fn code_rows<'r, 'd>(
@@ -197,13 +196,12 @@ fn access_remark(access: &Access) -> Remark {
             is_bad: false,
         };
     };
-    let unit = access.metric.map_or("", |metric| metric.name().trim_end_matches('s'));
     let worst = access.worst.as_ref().map_or(String::new(), |worst| {
         format!(", at worst {} (ideal {})", worst.cost, worst.ideal)
     });
     let against = if cost == ideal { "ideal".to_owned() } else { format!("ideal {ideal}") };
     Remark {
-        text: format!("{} ({against}){worst}", count(cost, unit)),
+        text: format!("{} ({against}){worst}", access_cost(access, cost)),
         is_bad: cost > ideal || access.worst.is_some(),
     }
 }

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use ptxlens_diff::{Change, KernelDiff};
 use ptxlens_report::SourceLocation;
 
-/// The text of source lines, by the kernel's file and the place.
+/// The text of source lines, by the kernel's `file` and the place. A line that is missing is not quoted.
+///
+/// This crate reads no files: `ptxlens-project` gathers these for a report or a verdict.
 pub type SourceLines = BTreeMap<(String, SourceLocation), String>;
 
 pub(crate) fn source_text<'s>(

@@ -39,6 +39,8 @@ records! {
 
     /// One warp's addresses at its worst execution of an access.
     pub struct LaneMap {
+        /// The rule whose finding it shows.
+        pub rule: String,
         /// The line of the PTX.
         pub line: u32,
         /// Global or shared.

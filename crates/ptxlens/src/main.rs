@@ -1,14 +1,15 @@
 //! The command line: flags in, one library call, output and an exit status out.
 
+mod analysing;
 mod commands;
-mod flags;
-mod formats;
+mod messages;
 mod output;
-mod rule_flags;
+mod reporting;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use ptxlens_project::Failure;
 
 use crate::commands::Command;
 
@@ -16,17 +17,22 @@ use crate::commands::Command;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+const AFTER_HELP: &str = "\
+Examples:
+  ptxlens analyze kernels.ptx --block 256
+  ptxlens help analyze
+
+Exit status: 0 done; 1 a regression, a denied finding or tensors that differ; 2 could not be done.";
+
 /// Guards GPU kernels without a GPU: registers, occupancy, memory access costs and waste, from PTX.
 #[derive(Parser)]
-#[command(version, max_term_width = 100)]
-#[command(
-    after_help = "Exit status: 0 done; 1 a regression, a denied finding or tensors that differ; 2 could not be done."
-)]
+#[command(version, bin_name = "ptxlens", max_term_width = 100, after_help = AFTER_HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
     /// When to use colour. `auto` is on a terminal, unless NO_COLOR is set
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 100)]
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    #[arg(help_heading = "Output", display_order = 100)]
     color: clap::ColorChoice,
 }
 
@@ -40,11 +46,18 @@ enum Status {
     Failed = 2,
 }
 
+impl Status {
+    /// For a command that has reported on all its other inputs.
+    fn after(failures: &[Failure]) -> Self {
+        if failures.is_empty() { Self::Done } else { Self::Failed }
+    }
+}
+
 fn main() -> ExitCode {
     let cli = Cli::parse();
     output::set_colour(cli.color);
     let status = cli.command.run().unwrap_or_else(|error| {
-        output::error(&format!("{error:#}"));
+        messages::error(&format!("{error:#}"));
         Status::Failed
     });
     ExitCode::from(status as u8)

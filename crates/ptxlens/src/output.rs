@@ -1,14 +1,12 @@
-//! Where results and messages go.
+//! Where results go: standard output, or a file.
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressStyle};
-use owo_colors::{OwoColorize, Style};
-use ptxlens_project::{Cause, Failure, Progress, write_atomically};
-use ptxlens_render::{Snippet, TextOptions, printable, snippet_text};
+use ptxlens_project::write_atomically;
+use ptxlens_render::TextOptions;
 
 const WIDEST_TEXT: usize = 160;
 
@@ -22,8 +20,8 @@ pub enum Format {
 /// `--output`
 #[derive(clap::Args)]
 pub struct Destination {
-    /// Write there, not to standard output
-    #[arg(long, short, value_name = "FILE")]
+    /// Write to this file, not to standard output. An old one is replaced in one step
+    #[arg(long, short, value_name = "FILE", help_heading = "Output")]
     output: Option<PathBuf>,
 }
 
@@ -82,22 +80,6 @@ impl Destination {
     }
 }
 
-/// Drawn on standard error if that is a terminal, and gone whenever all that was found is done.
-pub fn progress_bar() -> Progress {
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} modules");
-    let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
-    Progress::new(move |done, found| {
-        if bar.is_finished() {
-            bar.reset();
-        }
-        bar.set_length(found);
-        bar.set_position(done);
-        if done == found {
-            bar.finish_and_clear();
-        }
-    })
-}
-
 pub fn print(text: &str) -> Result<()> {
     unless_closed(anstream::stdout().lock().write_all(text.as_bytes()))
 }
@@ -108,37 +90,4 @@ fn unless_closed(written: io::Result<()>) -> Result<()> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         other => other.context("cannot write to standard output"),
     }
-}
-
-/// Nothing can be done if standard error is closed.
-fn say(label: &str, style: Style, message: &str) {
-    let _ = writeln!(anstream::stderr(), "{}: {}", label.style(style.bold()), printable(message));
-}
-
-pub fn error(message: &str) {
-    say("error", Style::new().red(), message);
-}
-
-pub fn warning(message: &str) {
-    say("warning", Style::new().yellow(), message);
-}
-
-pub fn note(message: &str) {
-    say("note", Style::new().cyan(), message);
-}
-
-pub fn failure(failure: &Failure) {
-    let Cause::Analysis(ptxlens_analysis::Error::Parse(fault)) = &failure.cause else {
-        return error(&failure.to_string());
-    };
-    error(&fault.kind.to_string());
-    let text = Some(&fault.source_line[..]).filter(|line| !line.is_empty() && !line.contains('\0'));
-    let mut options = TextOptions::default();
-    options.colour = true;
-    let snippet = snippet_text(
-        Snippet { file: &failure.file, line: fault.line, column: fault.column, text },
-        &options,
-    );
-    let _ = anstream::stderr().write_all(snippet.as_bytes());
-    fault.help().into_iter().for_each(|help| say("help", Style::new().cyan(), help));
 }

@@ -132,15 +132,21 @@ fn a_module_without_kernels_and_a_later_isa_are_no_errors() {
 
 #[test]
 fn a_closed_pipe_is_not_an_error() {
-    for format in ["text", "json"] {
+    let formats = ["text", "json", "markdown", "sarif", "github", "html"];
+    let reports = formats.map(|format| format!("analyze examples --format {format}"));
+    let others = [
+        "annotate examples/saxpy.ptx",
+        "diff examples examples",
+        "occupancy --gpu a100 --registers 32",
+        "explain",
+        "completions bash",
+        "--help",
+    ];
+    for arguments in reports.iter().map(String::as_str).chain(others) {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let done = ptxlens(&format!("analyze examples --format {format}"))
-            .stdout(writer)
-            .stderr(Stdio::piped())
-            .output()
-            .unwrap();
-        assert!(done.status.success() && done.stderr.is_empty());
+        let done = ptxlens(arguments).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert!(done.status.success() && done.stderr.is_empty(), "{arguments}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! Exact figures, as far as they can be tested without ptxas.
 
-#![allow(clippy::unwrap_used, reason = "helpers of tests")]
+#![cfg(test)]
 
 mod support;
 

@@ -1,6 +1,6 @@
 //! Tests against the ptxas of `cargo xtask toolkit`, which `cargo xtask ci` puts on `PATH`.
 
-#![allow(clippy::unwrap_used, reason = "helpers of tests")]
+#![cfg(test)]
 
 mod support;
 

@@ -1,5 +1,7 @@
 //! The addresses behind findings about coalescing and banks.
 
+use std::collections::BTreeMap;
+
 use ptxlens_report::{LaneMap, Lanes, Space, build};
 
 use super::Finished;
@@ -9,6 +11,13 @@ pub(super) fn of_findings(
     Finished { report, facts, setup, .. }: &Finished<'_, '_>,
 ) -> Vec<LaneMap> {
     let (store, mut relayouts) = (&facts.trace.store, Relayouts::new(facts));
+    let mut first_costed = BTreeMap::new();
+    for (id, site) in facts.sites.iter() {
+        if let Some((pattern, worst)) = site.pattern.zip(facts.trace.sites[id].worst) {
+            let line = facts.program.code.insts[site.inst].line;
+            first_costed.entry((Some(line), site.space)).or_insert((site, pattern, worst));
+        }
+    }
     let mut maps = Vec::new();
     for finding in &report.warnings {
         let space = match &finding.rule[..] {
@@ -16,12 +25,7 @@ pub(super) fn of_findings(
             "bank-conflict" => Space::Shared,
             _ => continue,
         };
-        let mut sites = facts.sites.iter().filter(|(_, site)| {
-            site.space == space && Some(facts.program.code.insts[site.inst].line) == finding.line
-        });
-        let Some((site, pattern, worst)) =
-            sites.find_map(|(id, site)| Some((site, site.pattern?, facts.trace.sites[id].worst?)))
-        else {
+        let Some(&(site, pattern, worst)) = first_costed.get(&(finding.line, space)) else {
             continue;
         };
         let lanes = |(addresses, active): ([i64; 32], u32)| {
@@ -45,6 +49,7 @@ pub(super) fn of_findings(
         };
         let (line, bytes) = (finding.line.unwrap_or(0), pattern.bytes);
         maps.push(build!(LaneMap {
+            rule: finding.rule.clone(),
             line,
             space,
             bytes,

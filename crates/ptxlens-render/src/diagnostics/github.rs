@@ -1,11 +1,12 @@
 //! The workflow commands of GitHub Actions.
 
-use super::{Diagnostic, Diagnostics};
-use crate::words::printable;
 use ptxlens_report::Level;
 
+use super::{Diagnostic, Diagnostics};
+use crate::fit::printable;
+
 impl Diagnostics {
-    /// One annotation a line, then the totals.
+    /// Workflow commands for GitHub Actions: one annotation a line, then the totals.
     pub fn github(&self) -> String {
         let remarks =
             self.remarks.iter().map(|it| format!("::notice title=ptxlens::{}\n", data(it)));

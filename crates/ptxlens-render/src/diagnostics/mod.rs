@@ -10,7 +10,9 @@ use ptxlens_diff::{DiffReport, Severity, stable_name};
 use ptxlens_report::{Level, Report, SourceLocation};
 
 use crate::changes;
-use crate::words::{count, short_name};
+use crate::fit::file_name;
+use crate::name::Name;
+use crate::words::count_of;
 
 /// The findings of a report, or the warnings and regressions of a verdict, worst first.
 ///
@@ -56,7 +58,7 @@ struct Place {
 
 /// The kernel that a diagnostic is about.
 struct Owner<'a> {
-    name: &'a str,
+    name: Name<'a>,
     file: Option<&'a str>,
     arch: Option<&'a str>,
 }
@@ -70,17 +72,23 @@ impl Owner<'_> {
         (line, source): (Option<u32>, Option<&SourceLocation>),
     ) -> Diagnostic {
         let arch = self.arch.map(|arch| format!(" on {arch}")).unwrap_or_default();
-        let first = format!("{}{arch}: {headline}", short_name(self.name, 80));
+        let first = format!("{}{arch}: {headline}", self.name.short(80));
         let rest = details.iter().map(|(label, text)| format!("{label}: {text}"));
-        let file_name = self.file.map(crate::words::file_name);
+        let file_name = self.file.map(file_name);
         let counted = |number: u32| Some(number).filter(|&number| number > 0);
         Diagnostic {
             rule: rule.to_owned(),
             level,
-            kernel: self.name.to_owned(),
+            kernel: self.name.demangled.to_owned(),
             message: std::iter::once(first).chain(rest).collect(),
-            identity: [file_name.unwrap_or(""), &stable_name(self.name), &arch, rule, subject]
-                .join("\0"),
+            identity: [
+                file_name.unwrap_or(""),
+                &stable_name(self.name.demangled),
+                &arch,
+                rule,
+                subject,
+            ]
+            .join("\0"),
             ptx: self.file.filter(|&file| file != "-").map(|file| Place {
                 file: file.to_owned(),
                 line: line.and_then(counted),
@@ -100,7 +108,7 @@ impl From<&Report> for Diagnostics {
         let mut items = Vec::new();
         for kernel in &report.kernels {
             let owner = Owner {
-                name: &kernel.demangled_name,
+                name: Name::of(kernel),
                 file: Some(&kernel.file),
                 arch: Some(&kernel.arch),
             };
@@ -120,8 +128,8 @@ impl From<&Report> for Diagnostics {
                 )
             }));
         }
-        let kernels = count(report.kernels.len() as u64, "kernel");
-        let summary = format!("{} in {kernels}", count(items.len() as u64, "finding"));
+        let kernels = count_of(report.kernels.len(), "kernel");
+        let summary = format!("{} in {kernels}", count_of(items.len(), "finding"));
         Self::new(items, Vec::new(), summary, &report.ptxlens_version)
     }
 }
@@ -131,7 +139,7 @@ impl From<&DiffReport> for Diagnostics {
         let mut items = Vec::new();
         for kernel in &diff.kernels {
             let (file, arch) = (kernel.file.as_deref(), kernel.arch.as_deref());
-            let owner = Owner { name: &kernel.demangled_name, file, arch };
+            let owner = Owner { name: Name::in_verdict(kernel), file, arch };
             for change in kernel.changes.iter().filter(|change| change.severity > Severity::Info) {
                 let is_critical = change.severity == Severity::Critical;
                 items.push(owner.diagnostic(

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Diagnostic, Diagnostics, Place};
 use crate::changes::label;
-use crate::words::printable;
+use crate::fit::printable;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

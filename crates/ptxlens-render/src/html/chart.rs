@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use ptxlens_report::{Detail, KernelReport, Roofline};
 
+use crate::figures::{estimate_mark, shared_bytes};
 use crate::words::{decimal, percent};
 
 /// The plot's edges, in a picture of 320 by 200.
@@ -124,12 +125,7 @@ impl Chart {
 }
 
 pub(super) fn all(kernel: &KernelReport, detail: &Detail) -> Vec<Chart> {
-    let about = if kernel.registers.range.is_some() { "~" } else { "" };
-    let shared = kernel
-        .memory
-        .shared_bytes
-        .unwrap_or(0)
-        .saturating_add(kernel.launch.dynamic_shared_bytes.unwrap_or(0));
+    let (about, shared) = (estimate_mark(kernel), shared_bytes(kernel).unwrap_or(0));
     let threads: f64 = kernel.launch.block.map(f64::from).iter().product();
     let curves = [
         (

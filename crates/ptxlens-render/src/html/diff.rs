@@ -3,7 +3,7 @@
 use askama::Template;
 use ptxlens_diff::{Change, ChangeKind, DiffReport, KernelDiff};
 
-use super::HtmlError;
+use super::HtmlOptions;
 use crate::changes;
 use crate::sources::{SourceLines, changed_text};
 use crate::words::decimal;
@@ -33,7 +33,8 @@ struct Line<'r> {
 }
 
 /// A verdict as one self-contained page.
-pub fn diff_html(diff: &DiffReport, sources: &SourceLines) -> Result<String, HtmlError> {
+pub fn diff_html(diff: &DiffReport, options: &HtmlOptions) -> String {
+    let sources = &options.source_lines;
     let eventful = changes::eventful(diff);
     let shown = eventful
         .iter()
@@ -56,7 +57,7 @@ pub fn diff_html(diff: &DiffReport, sources: &SourceLines) -> Result<String, Htm
         left_out: eventful.len() - kernels.len(),
         kernels,
     };
-    page.render().map_err(HtmlError)
+    page.to_string()
 }
 
 fn line<'r>(kernel: &KernelDiff, change: &'r Change, sources: &SourceLines) -> Line<'r> {

@@ -1,5 +1,7 @@
 //! One kernel's part of the page.
 
+use std::collections::HashSet;
+
 use ptxlens_report::{Finding, KernelReport};
 
 use super::chart::{self, Chart};
@@ -48,6 +50,8 @@ impl<'r> Section<'r> {
             (rows.len(), rows.iter().filter_map(|row| row.live).max().unwrap_or(0));
         rows.truncate(if all_rows.min(MOST_LINES) <= *room { MOST_LINES } else { 0 });
         *room -= rows.len();
+        let listed = rows.iter().filter(|row| !row.findings.is_empty()).map(|row| row.line);
+        let listed: HashSet<_> = listed.collect();
         let findings = kernel.warnings.iter().enumerate().map(|(rank, finding)| Shown {
             finding,
             code: finding
@@ -55,9 +59,7 @@ impl<'r> Section<'r> {
                 .as_ref()
                 .and_then(|at| source_text(sources, &kernel.file, at))
                 .map(|code| code.trim().to_owned()),
-            listed_line: finding.line.filter(|&line| {
-                rows.iter().any(|row| row.line == line && !row.findings.is_empty())
-            }),
+            listed_line: finding.line.filter(|line| listed.contains(line)),
             pictures: detail
                 .filter(|_| rank < MOST_PICTURED)
                 .map_or(Vec::new(), |detail| Picture::of(finding, detail)),

@@ -34,20 +34,10 @@ pub(super) struct Cell {
 impl Picture {
     /// As the code stands, then with the suggested change.
     pub(super) fn of(finding: &Finding, detail: &Detail) -> Vec<Self> {
-        let space = match &finding.rule[..] {
-            "uncoalesced-access" => Space::Global,
-            "bank-conflict" => Space::Shared,
-            _ => return Vec::new(),
-        };
-        let Some(map) = detail
-            .lane_maps
-            .iter()
-            .find(|map| (Some(map.line), map.space) == (finding.line, space))
-        else {
-            return Vec::new();
-        };
+        let is_its = |map: &&LaneMap| map.rule == finding.rule && Some(map.line) == finding.line;
+        let Some(map) = detail.lane_maps.iter().find(is_its) else { return Vec::new() };
         let states = [("Now", Some(&map.now)), ("With the fix", map.mended.as_ref())];
-        let draw = if space == Space::Shared { banks } else { sectors };
+        let draw = if map.space == Space::Shared { banks } else { sectors };
         states.into_iter().filter_map(|(state, lanes)| Some(draw(state, map, lanes?))).collect()
     }
 }

@@ -12,9 +12,10 @@ use ptxlens_report::Report;
 pub use self::diff::diff_html;
 use self::kernel::Section;
 use self::overview::Entry;
+use crate::figures;
+use crate::findings::worst_first;
 use crate::sources::SourceLines;
-use crate::text::worst_first;
-use crate::words::count;
+use crate::words::count_of;
 
 /// Only the worst kernels get a section, so that a page of thousands stays small and quick to open.
 const MOST_SECTIONS: usize = 100;
@@ -22,32 +23,38 @@ const MOST_SECTIONS: usize = 100;
 const MOST_ROWS: usize = 1000;
 const MOST_LISTED_LINES: usize = 40_000;
 
-/// A page could not be put together.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot render the page: {0}")]
-pub struct HtmlError(askama::Error);
+/// What a page holds beside the report or the verdict.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct HtmlOptions {
+    /// The source lines to quote.
+    pub source_lines: SourceLines,
+}
 
 #[derive(Template)]
 #[template(path = "report.html")]
 struct Page<'r> {
     title: String,
     version: &'r str,
+    key: String,
     entries: Vec<Entry<'r>>,
     sections: Vec<Section<'r>>,
 }
 
-/// A report as a page. Kernels that have their [`Detail`](ptxlens_report::Detail) get plots and a listing.
-pub fn html(report: &Report, sources: &SourceLines) -> Result<String, HtmlError> {
+/// A report as one self-contained page: a table of all kernels, and the worst in full. Those that have their
+/// [`Detail`](ptxlens_report::Detail) get plots and a listing.
+pub fn html(report: &Report, options: &HtmlOptions) -> String {
     let kernels = worst_first(report);
     let mut room = MOST_LISTED_LINES;
     let sections = kernels
         .iter()
         .take(MOST_SECTIONS)
         .enumerate()
-        .map(|(index, kernel)| Section::new(index, kernel, sources, &mut room));
+        .map(|(index, kernel)| Section::new(index, kernel, &options.source_lines, &mut room));
     let page = Page {
-        title: count(kernels.len() as u64, "kernel"),
+        title: count_of(kernels.len(), "kernel"),
         version: &report.ptxlens_version,
+        key: figures::key(&kernels),
         sections: sections.collect(),
         entries: kernels
             .iter()
@@ -55,5 +62,5 @@ pub fn html(report: &Report, sources: &SourceLines) -> Result<String, HtmlError>
             .map(|(index, kernel)| Entry::new(index, kernel))
             .collect(),
     };
-    page.render().map_err(HtmlError)
+    page.to_string()
 }

@@ -3,8 +3,9 @@
 use ptxlens_report::{KernelReport, Level};
 
 use super::MOST_SECTIONS;
-use crate::text::{findings_at, table_figures};
-use crate::words::short_name;
+use crate::figures;
+use crate::findings::findings_at;
+use crate::name::Name;
 
 const NAME_WIDTH: usize = 90;
 
@@ -14,25 +15,21 @@ pub(super) struct Entry<'r> {
     pub(super) short_name: String,
     pub(super) kernel: &'r KernelReport,
     /// Each figure as shown, and the number to sort it by.
-    pub(super) figures: Vec<(String, f64)>,
+    pub(super) figures: [(String, f64); 6],
     pub(super) rules: String,
 }
 
 impl<'r> Entry<'r> {
     pub(super) fn new(index: usize, kernel: &'r KernelReport) -> Self {
-        let shared = kernel.memory.shared_bytes.map(|bytes| {
-            bytes.saturating_add(kernel.launch.dynamic_shared_bytes.unwrap_or(0)) as f64
-        });
-        let keys = [
-            kernel.arch.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok(),
-            kernel.registers.per_thread.map(f64::from),
-            kernel.estimated_occupancy,
-            shared,
-            kernel.memory.coalesced_ratio,
-            Some(
-                (1000 * findings_at(kernel, Level::Error) + findings_at(kernel, Level::Warning))
-                    as f64,
-            ),
+        let arch = kernel.arch.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok();
+        let muda = 1000 * findings_at(kernel, Level::Error) + findings_at(kernel, Level::Warning);
+        let figures = [
+            (Some(kernel.arch.clone()), arch),
+            (figures::registers(kernel), kernel.registers.per_thread.map(f64::from)),
+            (figures::occupancy(kernel), kernel.estimated_occupancy),
+            (figures::shared(kernel), figures::shared_bytes(kernel).map(|bytes| bytes as f64)),
+            (figures::coalescing(kernel), kernel.memory.coalesced_ratio),
+            (figures::muda(kernel), Some(muda as f64)),
         ];
         let mut rules: Vec<_> = kernel.warnings.iter().map(|finding| &finding.rule[..]).collect();
         rules.sort_unstable();
@@ -40,12 +37,10 @@ impl<'r> Entry<'r> {
         Self {
             index,
             has_section: index < MOST_SECTIONS,
-            short_name: short_name(&kernel.demangled_name, NAME_WIDTH),
+            short_name: Name::of(kernel).short(NAME_WIDTH),
             kernel,
-            figures: table_figures(kernel)
-                .into_iter()
-                .zip(keys.map(|key| key.unwrap_or(-1.0)))
-                .collect(),
+            figures: figures
+                .map(|(text, key)| (text.unwrap_or("-".to_owned()), key.unwrap_or(-1.0))),
             rules: rules.join("\n"),
         }
     }

@@ -4,7 +4,8 @@ use ptxlens_diff::{DiffReport, KernelDiff, Severity};
 
 use super::{Document, code, escaped, prose, stacked};
 use crate::changes;
-use crate::words::{count, short_name};
+use crate::name::Name;
+use crate::words::count_of;
 
 /// The notes come before the kernels, so that they are never cut, and must leave room for them.
 const NOTES_SHOWN: usize = 10;
@@ -19,7 +20,7 @@ pub fn diff_markdown(diff: &DiffReport) -> String {
         document.row(&format!("\n> Note: {}", prose(remark)));
     }
     if remarks.len() > NOTES_SHOWN {
-        let rest = count((remarks.len() - NOTES_SHOWN) as u64, "more note");
+        let rest = count_of(remarks.len() - NOTES_SHOWN, "more note");
         document.row(&format!("\n> The text and JSON formats have {rest}."));
     }
     for kernel in changes::eventful(diff) {
@@ -29,7 +30,8 @@ pub fn diff_markdown(diff: &DiffReport) -> String {
 }
 
 fn write_kernel(document: &mut Document, kernel: &KernelDiff) {
-    let name = |name: &str| code(&short_name(name, 120));
+    let own = Name::in_verdict(kernel);
+    let name = |demangled| code(&Name { demangled, ..own }.short(120));
     let origin = [&kernel.file, &kernel.arch].into_iter().flatten().map(|text| code(text));
     let against = kernel.baseline_name.as_ref().map(|other| format!("against {}", name(other)));
     let title = format!(

@@ -5,7 +5,8 @@ mod report;
 
 pub use self::diff::diff_markdown;
 pub use self::report::markdown;
-use crate::words::{count, printable};
+use crate::fit::printable;
+use crate::words::count;
 
 /// GitHub takes 65,536 characters in a comment. Counting bytes keeps under that however they are counted.
 const MOST_BYTES: usize = 64_000;

@@ -1,10 +1,12 @@
 //! A report: a table of findings, then one of kernels.
 
-use ptxlens_report::{KernelReport, Level, RegisterSource, Report};
+use ptxlens_report::{KernelReport, Report};
 
 use super::{Document, code, escaped, stacked};
-use crate::text::worst_first;
-use crate::words::{count, grouped, percent, short_name};
+use crate::figures;
+use crate::findings::{LEVELS_WORST_FIRST, findings_at, worst_first};
+use crate::name::Name;
+use crate::words::count_of;
 
 /// A report as Markdown that fits a comment on a pull request, worst first.
 pub fn markdown(report: &Report) -> String {
@@ -13,12 +15,12 @@ pub fn markdown(report: &Report) -> String {
         .flat_map(|kernel| kernel.warnings.iter().map(move |finding| (kernel, finding)))
         .collect();
     findings.sort_by_key(|(_, finding)| std::cmp::Reverse(finding.level));
-    let [errors, warnings, notes] = [Level::Error, Level::Warning, Level::Note].map(|level| {
-        count(findings.iter().filter(|it| it.1.level == level).count() as u64, level.name())
+    let [errors, warnings, notes] = LEVELS_WORST_FIRST.map(|level| {
+        count_of(kernels.iter().map(|kernel| findings_at(kernel, level)).sum(), level.name())
     });
 
     let mut document = Document::default();
-    let total = count(kernels.len() as u64, "kernel");
+    let total = count_of(kernels.len(), "kernel");
     document.row(&format!("## ptxlens\n\n{errors}, {warnings} and {notes} in {total}."));
     document.heading("### Muda\n\n| Level | Kernel | Finding | Where |\n| --- | --- | --- | --- |");
     for (kernel, finding) in findings {
@@ -35,36 +37,31 @@ pub fn markdown(report: &Report) -> String {
             &place.as_deref().map(code).unwrap_or_default(),
         ]);
     }
-    document.heading(
-        "### Kernels\n\n\\~ marks an estimate, and ≤ and + leave out dynamic shared memory.\n\n\
+    let key = escaped(&figures::key(&kernels));
+    document.heading(&format!(
+        "### Kernels\n\n{key}\n\n\
          | Kernel | File | Architecture | Block | Registers | Occupancy | Shared bytes | Coalescing |\n\
          | --- | --- | --- | --- | ---: | ---: | ---: | ---: |",
-    );
+    ));
     kernels.into_iter().for_each(|kernel| write_kernel(&mut document, kernel));
     document.finish()
 }
 
 fn name(kernel: &KernelReport) -> String {
-    code(&short_name(&kernel.demangled_name, 60))
+    code(&Name::of(kernel).short(60))
 }
 
 fn write_kernel(document: &mut Document, kernel: &KernelReport) {
-    let mark = if kernel.registers.source == RegisterSource::Estimate { "\\~" } else { "" };
-    let dynamic = kernel.launch.dynamic_shared_bytes;
-    let (at_most, plus) = if dynamic.is_none() { ("≤", "+") } else { ("", "") };
-    let shared = kernel.memory.shared_bytes.map(|bytes| bytes.saturating_add(dynamic.unwrap_or(0)));
-    let [x, y, z] = kernel.launch.block;
-    let known = |figure: Option<String>| figure.unwrap_or_else(|| "unknown".to_owned());
+    let assumed = if kernel.launch.block_assumed { " (assumed)" } else { "" };
+    let cell = |figure: Option<String>| escaped(figure.as_deref().unwrap_or("-"));
     document.table_row(&[
         &name(kernel),
         &code(&kernel.file),
         &escaped(&kernel.arch),
-        &format!("{x}x{y}x{z}{}", if kernel.launch.block_assumed { " (assumed)" } else { "" }),
-        &known(kernel.registers.per_thread.map(|registers| format!("{mark}{registers}"))),
-        &known(
-            kernel.estimated_occupancy.map(|share| format!("{at_most}{mark}{}", percent(share))),
-        ),
-        &known(shared.map(|bytes| grouped(bytes) + plus)),
-        &known(kernel.memory.coalesced_ratio.map(percent)),
+        &(figures::block(kernel) + assumed),
+        &cell(figures::registers(kernel)),
+        &cell(figures::occupancy(kernel)),
+        &cell(figures::shared(kernel)),
+        &cell(figures::coalescing(kernel)),
     ]);
 }

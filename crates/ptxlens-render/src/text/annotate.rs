@@ -5,9 +5,9 @@ use ptxlens_report::{Detail, Finding, KernelReport};
 use unicode_width::UnicodeWidthStr;
 
 use super::page::{ACCENT, BAD, BOLD, DIM, Page};
-use super::{TextOptions, findings, kernel};
+use super::{TextOptions, kernel, muda};
+use crate::fit::{keep_start, printable};
 use crate::listing::{self, Row, RowKind};
-use crate::words::{keep_start, printable};
 
 const BAR_WIDTH: u32 = 6;
 const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
@@ -26,7 +26,8 @@ pub enum View {
     Source,
 }
 
-/// The annotated listing of a kernel.
+/// A kernel's code with the facts beside each line. `detail` is [`KernelReport::detail`], which the analysis
+/// fills in on request.
 pub fn annotated(
     kernel: &KernelReport,
     detail: &Detail,
@@ -125,7 +126,7 @@ fn write_row(page: &mut Page, indent: usize, row: &Row<'_>) {
 fn write_finding(page: &mut Page, indent: usize, finding: &Finding) {
     let label = format!("{}[{}]", finding.level, finding.rule);
     page.plain(&" ".repeat(indent))
-        .put(&format!("^ {label}"), findings::style(finding.level))
+        .put(&format!("^ {label}"), muda::style(finding.level))
         .end_line();
     for text in [
         format!("{}: {}", finding.description, finding.impact),

@@ -6,14 +6,16 @@ use ptxlens_diff::{Change, DiffReport, KernelDiff, Severity};
 use super::TextOptions;
 use super::page::{ACCENT, BAD, DIM, GOOD, Page, WARN};
 use crate::changes;
+use crate::fit::{keep_start, printable};
+use crate::name::Name;
 use crate::sources::changed_text;
-use crate::words::{count, keep_start, printable, short_name};
+use crate::words::count_of;
 
 /// With more kernels than this, the rest are shown only if they regressed.
 const KERNELS_SHOWN: usize = 20;
 const INDENT: usize = 12;
 
-/// A verdict as text.
+/// A verdict as text: the kernels that changed, worst first, and then the totals.
 pub fn diff_text(diff: &DiffReport, options: &TextOptions) -> String {
     let mut page = Page::new(options);
     let kernels = changes::eventful(diff);
@@ -23,7 +25,7 @@ pub fn diff_text(diff: &DiffReport, options: &TextOptions) -> String {
         write_kernel(&mut page, kernel, options);
     }
     if kernels.len() > most {
-        let rest = count((kernels.len() - most) as u64, "more kernel");
+        let rest = count_of(kernels.len() - most, "more kernel");
         page.wrapped(0, &format!("{rest} changed without a regression: pass --all."), DIM);
     }
     for remark in changes::remarks(diff) {
@@ -37,7 +39,7 @@ pub fn diff_text(diff: &DiffReport, options: &TextOptions) -> String {
 
 fn write_kernel(page: &mut Page, kernel: &KernelDiff, options: &TextOptions) {
     let status = changes::kernel_status(kernel);
-    let name = short_name(&kernel.demangled_name, page.width - status.len() - 2);
+    let name = Name::in_verdict(kernel).short(page.width - status.len() - 2);
     page.put(&name, ACCENT).plain("  ");
     page.put(status, if kernel.has_regression { BAD } else { Style::new() }).end_line();
     let against = kernel.baseline_name.as_ref().map(|name| format!("against {name}"));

@@ -3,12 +3,8 @@
 use ptxlens_report::{KernelReport, RegisterSource};
 
 use super::page::Page;
+use crate::figures::bound_mark;
 use crate::words::{count, grouped};
-
-/// The sign that goes before a count from before linking.
-pub(super) fn bound_mark(kernel: &KernelReport) -> &'static str {
-    if kernel.registers.is_lower_bound { "≥" } else { "" }
-}
 
 /// The registers, with where they come from.
 pub(super) fn registers(per_thread: u32, kernel: &KernelReport) -> String {

@@ -3,7 +3,9 @@
 use ptxlens_report::{BlockSource, KernelReport, Peak};
 
 use super::page::{ACCENT, BAD, DIM, GOOD, Grade, Page, WARN};
-use super::{TextOptions, exact, findings, memory, occupancy, performance};
+use super::{TextOptions, exact, memory, muda, occupancy, performance};
+use crate::figures::{block, shared_bytes};
+use crate::name::Name;
 use crate::words::{grouped, listed, place};
 
 /// A smaller peak costs no occupancy on any card.
@@ -12,7 +14,7 @@ const LEAST_PEAK_SHOWN: u32 = 24;
 pub(super) fn write(page: &mut Page, kernel: &KernelReport, options: &TextOptions) {
     header(page, kernel);
     figures(page, kernel);
-    findings::write(page, kernel, options);
+    muda::write(page, kernel, options);
 }
 
 /// A kernel's launch and figures as plain text, without its name or its findings.
@@ -33,7 +35,7 @@ fn figures(page: &mut Page, kernel: &KernelReport) {
 }
 
 pub(super) fn header(page: &mut Page, kernel: &KernelReport) {
-    page.wrapped(0, &kernel.demangled_name, ACCENT);
+    page.wrapped(0, &Name::of(kernel).whole(), ACCENT);
     launch(page, kernel);
 }
 
@@ -48,7 +50,6 @@ fn launch(page: &mut Page, kernel: &KernelReport) {
         None => page.field("File", &format!("{}{member}{line}", kernel.file)),
     }
     page.field("Architecture", &kernel.arch);
-    let [x, y, z] = kernel.launch.block;
     let origin = match kernel.launch.block_source {
         BlockSource::Reqntid => " (from .reqntid)",
         BlockSource::Triton => " (from Triton's metadata)",
@@ -56,7 +57,7 @@ fn launch(page: &mut Page, kernel: &KernelReport) {
         BlockSource::Default => " (assumed: pass --block)",
         _ => "",
     };
-    page.field("Block", &format!("{x}x{y}x{z}{origin}"));
+    page.field("Block", &format!("{}{origin}", block(kernel)));
     if !kernel.launch.arguments.is_empty() {
         let arguments: Vec<_> =
             kernel.launch.arguments.iter().map(|(name, value)| format!("{name}={value}")).collect();
@@ -120,14 +121,9 @@ fn register_pressure(page: &mut Page, kernel: &KernelReport) {
         write_peak(page, peak);
     }
     if let Some(found) = &kernel.occupancy {
-        let shared = kernel
-            .memory
-            .shared_bytes
-            .unwrap_or(0)
-            .saturating_add(kernel.launch.dynamic_shared_bytes.unwrap_or(0));
         let usage = occupancy::Usage {
             registers: registers.per_thread.unwrap_or(0),
-            shared,
+            shared: shared_bytes(kernel).unwrap_or(0),
             is_estimate: registers.range.is_some(),
             is_dynamic_unknown: kernel.launch.dynamic_shared_bytes.is_none(),
         };

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ptxlens_report::{Access, Assumption, KernelReport, Level, Space};
 
 use super::page::{BAD, GOOD, Grade, Page, WARN};
-use crate::words::{count, grouped, percent, place};
+use crate::words::{access_cost, count, grouped, percent, place};
 
 const GROUPS_SHOWN: usize = 4;
 
@@ -149,9 +149,8 @@ fn excess(access: &Access) -> Option<f64> {
 }
 
 fn cost_text(access: &Access) -> String {
-    let unit = access.metric.map_or("", |metric| metric.name().trim_end_matches('s'));
-    let first =
-        format!("{} (ideal {})", count(access.cost.unwrap_or(0), unit), access.ideal.unwrap_or(0));
+    let cost = access_cost(access, access.cost.unwrap_or(0));
+    let first = format!("{cost} (ideal {})", access.ideal.unwrap_or(0));
     let Some(worst) = &access.worst else { return first };
     let when = if worst.iteration > 0 {
         format!(" in iteration {}", worst.iteration)

@@ -3,27 +3,26 @@
 mod annotate;
 mod diff;
 mod exact;
-mod findings;
 mod kernel;
 mod memory;
+mod muda;
 mod occupancy;
 mod page;
 mod performance;
 mod snippet;
 mod table;
 
-use ptxlens_report::{KernelReport, Level, Report};
+use ptxlens_report::Report;
 
 pub use self::annotate::{View, annotated};
 pub use self::diff::diff_text;
-pub(crate) use self::findings::why_unchecked;
 pub(crate) use self::kernel::summary;
 pub use self::occupancy::occupancy_text;
 use self::page::{DIM, Page};
 pub use self::snippet::{Snippet, snippet_text};
-pub(crate) use self::table::table_figures;
+use crate::findings::worst_first;
 use crate::sources::SourceLines;
-use crate::words::count;
+use crate::words::count_of;
 
 /// With more kernels than this, only the worst are shown in full.
 const KERNELS_IN_FULL: usize = 5;
@@ -32,13 +31,13 @@ const KERNELS_IN_FULL: usize = 5;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TextOptions {
-    /// Columns to fit.
+    /// Columns to fit, from 40 to 1,000. Paths and names are never broken, so a line can be longer.
     pub width: usize,
     /// Whether to use ANSI colours.
     pub colour: bool,
     /// Whether to show every kernel and finding in full, however many there are.
     pub all: bool,
-    /// The text of the source lines that findings point at, by the kernel's file and the place.
+    /// The source lines to quote.
     pub source_lines: SourceLines,
 }
 
@@ -56,7 +55,7 @@ pub fn text(report: &Report, options: &TextOptions) -> String {
         [] => page.plain("No kernels found.").end_line(),
         [only] => kernel::write(&mut page, only, options),
         _ => {
-            table::write(&mut page, &kernels);
+            table::write(&mut page, &kernels, options);
             let shown =
                 if options.all { kernels.len() } else { kernels.len().min(KERNELS_IN_FULL) };
             for kernel in &kernels[..shown] {
@@ -66,33 +65,10 @@ pub fn text(report: &Report, options: &TextOptions) -> String {
             }
             if shown < kernels.len() {
                 page.end_line();
-                let total = count(kernels.len() as u64, "kernel");
+                let total = count_of(kernels.len(), "kernel");
                 page.wrapped(0, &format!("The worst {shown} of {total} are shown in full. Choose with --kernel, or pass --all."), DIM);
             }
         }
     }
     page.text
-}
-
-pub(crate) fn worst_first(report: &Report) -> Vec<&KernelReport> {
-    let mut kernels: Vec<_> = report.kernels.iter().collect();
-    kernels.sort_by_cached_key(|kernel| std::cmp::Reverse(badness(kernel)));
-    kernels
-}
-
-pub(crate) fn findings_at(kernel: &KernelReport, level: Level) -> usize {
-    kernel.warnings.iter().filter(|finding| finding.level == level).count()
-}
-
-/// Errors, then warnings, then idle warps, then wasted sectors, then registers.
-fn badness(kernel: &KernelReport) -> impl Ord + use<> {
-    let idle = kernel.estimated_occupancy.map_or(0, |share| ((1.0 - share) * 1000.0) as u32);
-    let wasted = kernel.memory.coalesced_ratio.map_or(0, |ratio| ((1.0 - ratio) * 1000.0) as u32);
-    (
-        findings_at(kernel, Level::Error),
-        findings_at(kernel, Level::Warning),
-        idle,
-        wasted,
-        kernel.registers.per_thread,
-    )
 }

@@ -3,7 +3,7 @@
 use owo_colors::{OwoColorize, Style};
 
 use super::TextOptions;
-use crate::words::printable;
+use crate::fit::printable;
 
 const LABEL_WIDTH: usize = 13;
 
@@ -26,7 +26,7 @@ pub(super) struct Page {
 
 impl Page {
     pub(super) fn new(options: &TextOptions) -> Self {
-        Self { text: String::new(), width: options.width.max(40), colour: options.colour }
+        Self { text: String::new(), width: options.width.clamp(40, 1000), colour: options.colour }
     }
 
     /// All text goes through here, which keeps control characters out.
@@ -45,30 +45,23 @@ impl Page {
         self.text.push('\n');
     }
 
-    /// Wraps a text that starts at column `indent`. Paths and names are never broken.
+    /// Wraps a text that starts at column `indent`.
     pub(super) fn wrapped(&mut self, indent: usize, text: &str, style: Style) {
-        let options = textwrap::Options::new(self.width - indent).break_words(false);
-        let text = printable(text);
-        let lines =
-            textwrap::wrap(&text, options.word_splitter(textwrap::WordSplitter::NoHyphenation));
-        for (index, line) in lines.iter().enumerate() {
-            self.plain(&" ".repeat(if index == 0 { 0 } else { indent }))
-                .put(line, style)
-                .end_line();
-        }
+        self.run_on(indent, indent, text, style);
     }
 
-    /// Goes on after what the line already holds, which is `taken` columns wide, and indents further lines.
-    pub(super) fn run_on(&mut self, taken: usize, text: &str, style: Style) {
-        let (start, text) = (" ".repeat(taken), printable(text));
+    /// Goes on after what the line already holds, which is `taken` columns wide, and indents further lines. Paths and
+    /// names are never broken.
+    pub(super) fn run_on(&mut self, taken: usize, indent: usize, text: &str, style: Style) {
+        let (start, margin) = (" ".repeat(taken), " ".repeat(indent));
         let options = textwrap::Options::new(self.width)
             .initial_indent(&start)
-            .subsequent_indent("    ")
+            .subsequent_indent(&margin)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
             .break_words(false);
-        let lines =
-            textwrap::wrap(&text, options.word_splitter(textwrap::WordSplitter::NoHyphenation));
-        for (index, line) in lines.iter().enumerate() {
-            self.put(if index == 0 { line.trim_start() } else { line }, style).end_line();
+        for (index, line) in textwrap::wrap(&printable(text), options).iter().enumerate() {
+            let margin = if index == 0 { "" } else { &margin };
+            self.plain(margin).put(line.trim_start(), style).end_line();
         }
     }
 

@@ -4,7 +4,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::TextOptions;
 use super::page::{ACCENT, BAD, Page};
-use crate::words::{keep_end, keep_start, printable};
+use crate::fit::{keep_end, keep_start, printable};
 
 /// A place in a file.
 #[derive(Clone, Copy, Debug)]

@@ -3,14 +3,16 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::Status;
-use crate::flags::Analysing;
-use crate::formats::Reporting;
-use crate::output;
-use crate::rule_flags::Denied;
+use crate::analysing::{Analysing, Denied};
+use crate::messages;
+use crate::reporting::Reporting;
 
 /// Report on every kernel
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ptxlens analyze build/kernels.ptx --block 32x8 --arch sm_90")]
+#[command(after_help = "Examples:
+  ptxlens analyze kernels.ptx --block 32x8 --arch sm_90
+  ptxlens analyze build/ --format html --output report.html
+  ptxlens analyze libkernels.so --kernel 'gemm*' --deny warning")]
 pub struct Analyze {
     /// PTX files, binaries, wheels, folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
@@ -18,7 +20,7 @@ pub struct Analyze {
     #[command(flatten)]
     analysing: Analysing,
     /// A rule, or a level and those above it, whose findings make the status 1. May repeat
-    #[arg(long, value_name = "RULE|LEVEL", value_delimiter = ',')]
+    #[arg(long, value_name = "RULE|LEVEL", value_delimiter = ',', help_heading = "Rules")]
     deny: Vec<Denied>,
     #[command(flatten)]
     reporting: Reporting,
@@ -27,7 +29,7 @@ pub struct Analyze {
 impl Analyze {
     pub fn run(self) -> Result<Status> {
         let outcome = self.analysing.analyze(&self.paths, self.reporting.needs_detail())?;
-        let status = if outcome.failures.is_empty() { Status::Done } else { Status::Failed };
+        let status = Status::after(&outcome.failures);
         if status == Status::Failed && outcome.report.kernels.is_empty() {
             // An empty report would read as a clean one, and would replace a good file.
             return Ok(status);
@@ -38,7 +40,7 @@ impl Analyze {
             .count();
         self.reporting.write_report(outcome.report)?;
         if denied > 0 {
-            output::error(&format!("--deny covers {denied} of the findings"));
+            messages::error(&format!("--deny covers {denied} of the findings"));
         }
         Ok(status.max(if denied > 0 { Status::Found } else { Status::Done }))
     }

@@ -6,8 +6,9 @@ use ptxlens_report::{KernelReport, SCHEMA_VERSION};
 use serde_json::json;
 
 use crate::Status;
-use crate::flags::Analysing;
-use crate::output::{self, Destination, Format};
+use crate::analysing::Analysing;
+use crate::messages;
+use crate::output::{Destination, Format};
 
 /// When there are more kernels to choose from, the rest are only counted.
 const MOST_CHOICES: usize = 40;
@@ -18,7 +19,7 @@ const MOST_CHOICES: usize = 40;
     after_help = "Example:\n  ptxlens annotate kernels.ptx --kernel transpose --block 32x32 --source"
 )]
 pub struct Annotate {
-    /// A file, a folder, or - for standard input
+    /// A PTX file, a binary, a folder, or - for standard input
     path: PathBuf,
     /// Show only the source lines, with the facts of their instructions rolled up
     #[arg(long)]
@@ -26,7 +27,7 @@ pub struct Annotate {
     #[command(flatten)]
     analysing: Analysing,
     /// How to write the listing
-    #[arg(long, default_value = "text")]
+    #[arg(long, default_value = "text", help_heading = "Output")]
     format: Format,
     #[command(flatten)]
     destination: Destination,
@@ -35,7 +36,7 @@ pub struct Annotate {
 impl Annotate {
     pub fn run(self) -> Result<Status> {
         let outcome = self.analysing.analyze(std::slice::from_ref(&self.path), true)?;
-        let status = if outcome.failures.is_empty() { Status::Done } else { Status::Failed };
+        let status = Status::after(&outcome.failures);
         let kernel = match &outcome.report.kernels[..] {
             [] if status == Status::Failed => return Ok(status),
             [] => bail!("{} holds no kernels", self.path.display()),
@@ -66,15 +67,15 @@ impl Annotate {
 }
 
 fn list_choices(kernels: &[KernelReport]) {
-    output::error(&format!(
+    messages::error(&format!(
         "there are {} kernels: choose one with --kernel NAME, and --arch or a single file if need be",
         kernels.len()
     ));
     for kernel in kernels.iter().take(MOST_CHOICES) {
-        output::note(&format!("{}  ({}, {})", kernel.demangled_name, kernel.arch, kernel.file));
+        messages::note(&format!("{}  ({}, {})", kernel.demangled_name, kernel.arch, kernel.file));
     }
     if kernels.len() > MOST_CHOICES {
-        output::note(&format!(
+        messages::note(&format!(
             "and {} more, which `ptxlens analyze` lists",
             kernels.len() - MOST_CHOICES
         ));

@@ -1,9 +1,9 @@
 use anyhow::{Result, ensure};
 use ptxlens_project::CONFIG_FILE;
 
-use crate::flags::Analysing;
-use crate::formats::Reporting;
-use crate::{Status, output};
+use crate::analysing::Analysing;
+use crate::reporting::Reporting;
+use crate::{Status, messages};
 
 /// Compare a project's kernels with its committed baseline
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ impl Check {
             .analysing
             .on_threads(|| if self.update { project.update() } else { project.check() })?;
         if self.update && verdict.is_ok() {
-            output::note(&format!("wrote {}: commit it", project.baseline_path().display()));
+            messages::note(&format!("wrote {}: commit it", project.baseline_path().display()));
         }
         self.reporting.write_verdict(verdict, &project.root)
     }

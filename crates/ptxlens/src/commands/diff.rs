@@ -4,15 +4,15 @@ use anyhow::Result;
 use ptxlens_project::KernelFilter;
 
 use crate::Status;
-use crate::flags::Analysing;
-use crate::formats::Reporting;
+use crate::analysing::Analysing;
+use crate::reporting::Reporting;
 
 /// Compare two builds or saved reports
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ptxlens diff before.ptx after.ptx --block 32x8\n  \
     ptxlens diff gemm.ptx --baseline-kernel naive --current-kernel tiled")]
 pub struct Diff {
-    /// The old side: a PTX file, a folder, a saved JSON report, a baseline, or - for standard input
+    /// The old side: PTX, a binary, a folder, a saved JSON report, a baseline, or - for standard input
     baseline: PathBuf,
     /// The new side, likewise. Two named kernels can both be in BASELINE
     #[arg(required_unless_present = "current_kernel")]

@@ -8,12 +8,12 @@ use crate::output::Destination;
 
 /// List the rules, or explain one
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ptxlens explain bank-conflict")]
+#[command(after_help = "Examples:\n  ptxlens explain\n  ptxlens explain bank-conflict")]
 pub struct Explain {
-    /// The rule
+    /// The rule to explain, with a bad and a good example [default: list them all]
     rule: Option<Rule>,
     /// How to write it. With no rule, markdown is the whole reference
-    #[arg(long, default_value = "text")]
+    #[arg(long, default_value = "text", help_heading = "Output")]
     format: Format,
     #[command(flatten)]
     destination: Destination,

@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ptxlens_render::printable;
+use ptxlens_render::cli::printable;
 
-use crate::{Status, output};
+use crate::{Status, messages, output};
 
 /// Write out the PTX modules that a binary holds
 #[derive(clap::Args)]
@@ -19,11 +19,11 @@ pub struct Extract {
 impl Extract {
     pub fn run(self) -> Result<Status> {
         let done = ptxlens_project::extract(&self.path, &self.out);
-        done.notes.iter().for_each(|note| output::warning(note));
-        done.failures.iter().for_each(output::failure);
+        done.notes.iter().for_each(|note| messages::warning(note));
+        done.failures.iter().for_each(messages::failure);
         let lines =
             done.files.iter().map(|path| format!("{}\n", printable(&path.to_string_lossy())));
         output::print(&lines.collect::<String>())?;
-        Ok(if done.failures.is_empty() { Status::Done } else { Status::Failed })
+        Ok(Status::after(&done.failures))
     }
 }

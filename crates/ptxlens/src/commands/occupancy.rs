@@ -1,11 +1,11 @@
 use anyhow::{Context, Result};
 use ptxlens_analysis::{Arch, Block, Gpu, Resources, occupancy};
-use ptxlens_render::occupancy_text;
+use ptxlens_render::cli::occupancy_text;
 use ptxlens_report::SCHEMA_VERSION;
 use serde_json::{Value, json};
 
 use crate::Status;
-use crate::flags::check_gpu;
+use crate::analysing::check_gpu;
 use crate::output::{Destination, Format};
 
 /// Work out occupancy from a block's resources
@@ -33,7 +33,7 @@ pub struct Calculator {
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=16))]
     barriers: u32,
     /// How to write the answer
-    #[arg(long, default_value = "text")]
+    #[arg(long, default_value = "text", help_heading = "Output")]
     format: Format,
     #[command(flatten)]
     destination: Destination,

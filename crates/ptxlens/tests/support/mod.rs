@@ -1,8 +1,11 @@
 #![allow(dead_code, reason = "each test file uses a part")]
 
+use std::ffi::OsStr;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{MAIN_SEPARATOR, PathBuf};
 use std::process::{Command, Stdio};
+
+use serde_json::Value;
 
 pub struct Done {
     pub status: i32,
@@ -11,9 +14,17 @@ pub struct Done {
 }
 
 impl Done {
-    pub fn json(&self) -> serde_json::Value {
-        serde_json::from_str(&self.stdout)
-            .unwrap_or_else(|error| panic!("{error}\n{}", self.stderr))
+    /// With `/` in each kernel's path, on every system.
+    pub fn json(&self) -> Value {
+        let mut document: Value = serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}\n{}", self.stderr));
+        let kernels = document.get_mut("kernels").and_then(Value::as_array_mut);
+        for kernel in kernels.into_iter().flatten() {
+            if let Some(Value::String(file)) = kernel.get_mut("file") {
+                *file = file.replace(MAIN_SEPARATOR, "/");
+            }
+        }
+        document
     }
 }
 
@@ -27,12 +38,12 @@ pub fn example(name: &str) -> String {
 
 /// The program in the repository's root, with arguments that hold no spaces.
 pub fn ptxlens(arguments: &str) -> Command {
+    ptxlens_with(arguments.split(' '))
+}
+
+pub fn ptxlens_with(arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ptxlens"));
-    command
-        .args(arguments.split(' '))
-        .current_dir(root())
-        .env_remove("COLUMNS")
-        .env_remove("CLICOLOR_FORCE");
+    command.args(arguments).current_dir(root()).env_remove("COLUMNS").env_remove("CLICOLOR_FORCE");
     command
 }
 
@@ -55,4 +66,21 @@ pub fn finish(command: &mut Command, input: &[u8]) -> Done {
 
 pub fn run(arguments: &str) -> Done {
     finish(&mut ptxlens(arguments), b"")
+}
+
+/// The arguments of a line for a shell that starts with `ptxlens`, up to a pipe or a redirection.
+pub fn arguments_of(line: &str) -> Option<Vec<String>> {
+    let words = shlex::split(line.trim().strip_prefix("ptxlens ")?).unwrap();
+    Some(words.into_iter().take_while(|word| !["|", ">", ">>"].contains(&&word[..])).collect())
+}
+
+/// Runs it in an empty folder, where it may miss its files but must not be refused for its flags.
+pub fn assert_accepted(arguments: &[String]) {
+    let folder = tempfile::tempdir().unwrap();
+    let done = finish(ptxlens_with(arguments).current_dir(&folder), b"");
+    assert!(!is_refused_for_its_flags(&done), "{arguments:?}: {}", done.stderr);
+}
+
+pub fn is_refused_for_its_flags(done: &Done) -> bool {
+    done.stderr.contains("For more information, try '--help'")
 }

@@ -4,9 +4,10 @@ use owo_colors::Style;
 use ptxlens_report::{Finding, KernelReport, Level};
 
 use super::page::{ACCENT, BAD, BOLD, GOOD, Grade, Page, WARN};
-use super::{Snippet, TextOptions, findings_at, snippet};
+use super::{Snippet, TextOptions, snippet};
+use crate::findings::{LEVELS_WORST_FIRST, findings_at, why_unchecked};
 use crate::sources::source_text;
-use crate::words::{count, listed};
+use crate::words::{count_of, listed};
 
 /// Findings of one rule that are shown in full, unless all are asked for.
 const SHOWN_PER_RULE: usize = 3;
@@ -19,16 +20,6 @@ pub(super) fn style(level: Level) -> Style {
     }
 }
 
-/// What to say of a kernel with no findings, if some rules could not run.
-pub(crate) fn why_unchecked(kernel: &KernelReport) -> Option<&'static str> {
-    // Rules run with the same passes as the roofline.
-    match (kernel.instruction_count, kernel.roofline.bytes, &kernel.roofline.unknown) {
-        (None, ..) => Some("None in its resources. The rest needs PTX."),
-        (_, None, None) => Some("Not checked: see the kernel's note."),
-        _ => None,
-    }
-}
-
 pub(super) fn write(page: &mut Page, kernel: &KernelReport, options: &TextOptions) {
     let Some(worst) = kernel.warnings.first() else {
         let reason = why_unchecked(kernel);
@@ -36,10 +27,11 @@ pub(super) fn write(page: &mut Page, kernel: &KernelReport, options: &TextOption
         page.plain("  ").plain(reason.unwrap_or("No muda found.")).end_line();
         return skipped(page, kernel);
     };
-    let counts = [Level::Error, Level::Warning, Level::Note]
-        .map(|level| (findings_at(kernel, level) as u64, level));
-    let counts: Vec<_> =
-        counts.iter().filter(|(n, _)| *n > 0).map(|&(n, level)| count(n, level.name())).collect();
+    let counts: Vec<_> = (LEVELS_WORST_FIRST.into_iter())
+        .map(|level| (findings_at(kernel, level), level))
+        .filter(|&(number, _)| number > 0)
+        .map(|(number, level)| count_of(number, level.name()))
+        .collect();
     page.end_line();
     page.put("Muda (waste)", BOLD).plain("  ").put(&listed(&counts), style(worst.level)).end_line();
     for group in kernel.warnings.chunk_by(|a, b| (&a.rule, a.level) == (&b.rule, b.level)) {
@@ -62,6 +54,9 @@ fn skipped(page: &mut Page, kernel: &KernelReport) {
         && kernel.memory.shared_loads > Some(0)
         && kernel.memory.shared_stores > Some(0)
     {
+        if !kernel.warnings.is_empty() {
+            page.end_line();
+        }
         page.plain("  ").wrapped(
             2,
             "Missing barriers are not looked for while the block is assumed: pass --block.",
@@ -74,7 +69,7 @@ fn write_finding(page: &mut Page, kernel: &KernelReport, finding: &Finding, opti
     page.end_line();
     let label = format!("{}[{}]", finding.level, finding.rule);
     page.put(&label, style(finding.level)).plain(": ");
-    page.run_on(label.len() + 2, &finding.description, BOLD);
+    page.run_on(label.len() + 2, 4, &finding.description, BOLD);
     let line = finding.line.unwrap_or(0);
     let place = match &finding.source {
         Some(at) => {

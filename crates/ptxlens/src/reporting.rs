@@ -1,15 +1,16 @@
-//! The formats of `analyze`, `diff` and `check`.
+//! How `analyze`, `diff` and `check` write their results.
 
 use std::path::Path;
 
 use anyhow::Result;
 use ptxlens_analysis::Rule;
-use ptxlens_project::{DiffReport, Error, Repository};
-use ptxlens_render::{Diagnostics, TextOptions};
+use ptxlens_project::{DiffReport, Error, Repository, changed_source_lines, source_lines};
+use ptxlens_render::{Diagnostics, HtmlOptions, SourceLines, TextOptions};
 use ptxlens_report::Report;
 
 use crate::Status;
-use crate::output::{self, Destination};
+use crate::messages;
+use crate::output::Destination;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -23,12 +24,12 @@ enum Format {
 
 #[derive(clap::Args)]
 pub struct Reporting {
-    /// Show every kernel and finding in full, not only the worst
-    #[arg(long)]
-    all: bool,
     /// How to write the result. `github` is annotations for GitHub Actions
-    #[arg(long, default_value = "text")]
+    #[arg(long, default_value = "text", help_heading = "Output")]
     format: Format,
+    /// In text, show every kernel and finding in full, not only the worst
+    #[arg(long, help_heading = "Output")]
+    all: bool,
     #[command(flatten)]
     destination: Destination,
 }
@@ -42,15 +43,13 @@ impl Reporting {
         self.destination.write_text(&match self.format {
             Format::Json => return self.destination.write_json(&report),
             Format::Text => {
-                let mut options = self.text_options();
-                options.source_lines = ptxlens_project::source_lines(&report);
-                ptxlens_render::text(&report, &options)
+                ptxlens_render::text(&report, &self.text_options(source_lines(&report)))
             }
             Format::Markdown => {
                 Repository::around(Path::new(""))?.locate_findings(&mut report);
                 ptxlens_render::markdown(&report)
             }
-            Format::Html => ptxlens_render::html(&report, &ptxlens_project::source_lines(&report))?,
+            Format::Html => ptxlens_render::html(&report, &html_options(source_lines(&report))),
             Format::Sarif => placed((&report).into(), Path::new(""))?.sarif(),
             Format::Github => placed((&report).into(), Path::new(""))?.github(),
         })
@@ -62,7 +61,7 @@ impl Reporting {
             Ok(diff) if diff.has_regression => (diff, Status::Found),
             Ok(diff) => (diff, Status::Done),
             Err(Error::Inputs { failures, partial }) => {
-                failures.iter().for_each(output::failure);
+                failures.iter().for_each(messages::failure);
                 let Some(diff) = partial else { return Ok(Status::Failed) };
                 (*diff, Status::Failed)
             }
@@ -70,32 +69,37 @@ impl Reporting {
         };
         self.destination.write_text(&match self.format {
             Format::Json => return self.destination.write_json(&diff).map(|()| status),
-            Format::Text => {
-                let mut options = self.text_options();
-                options.source_lines = ptxlens_project::changed_source_lines(&diff, root);
-                ptxlens_render::diff_text(&diff, &options)
-            }
+            Format::Text => ptxlens_render::diff_text(
+                &diff,
+                &self.text_options(changed_source_lines(&diff, root)),
+            ),
             Format::Markdown => {
                 Repository::around(root)?.locate_changes(&mut diff);
                 ptxlens_render::diff_markdown(&diff)
             }
-            Format::Html => ptxlens_render::diff_html(
-                &diff,
-                &ptxlens_project::changed_source_lines(&diff, root),
-            )?,
+            Format::Html => {
+                ptxlens_render::diff_html(&diff, &html_options(changed_source_lines(&diff, root)))
+            }
             Format::Sarif => placed((&diff).into(), root)?.sarif(),
             Format::Github => placed((&diff).into(), root)?.github(),
         })?;
         Ok(status)
     }
 
-    fn text_options(&self) -> TextOptions {
+    fn text_options(&self, source_lines: SourceLines) -> TextOptions {
         let mut options = self.destination.text_options();
-        options.all = self.all;
+        (options.all, options.source_lines) = (self.all, source_lines);
         options
     }
 }
 
+fn html_options(source_lines: SourceLines) -> HtmlOptions {
+    let mut options = HtmlOptions::default();
+    options.source_lines = source_lines;
+    options
+}
+
+/// With paths from the top of the repository, and the rules' explanations.
 fn placed(mut diagnostics: Diagnostics, root: &Path) -> Result<Diagnostics> {
     let repository = Repository::around(root)?;
     diagnostics.locate(|file, named_in| repository.locate(file, named_in));

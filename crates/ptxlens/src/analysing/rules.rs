@@ -8,8 +8,9 @@ use ptxlens_project::Project;
 use ptxlens_report::{Finding, Level};
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "Rules")]
 pub struct RuleFlags {
-    /// Switch a rule off. May repeat
+    /// Switch a rule off. `ptxlens explain` lists them. May repeat
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     allow: Vec<Rule>,
     /// Move a threshold, such as a rule's uncoalesced-ratio=4 or a comparison's register-floor=40. May repeat
@@ -44,6 +45,11 @@ pub enum Denied {
 }
 
 impl Denied {
+    pub fn names() -> impl Iterator<Item = &'static str> + Clone {
+        let levels = [Level::Error, Level::Warning, Level::Note].map(Level::name);
+        Rule::all().map(Rule::name).chain(levels)
+    }
+
     pub fn covers(self, finding: &Finding) -> bool {
         match self {
             Self::Rule(rule) => finding.rule == rule.name(),
@@ -58,13 +64,8 @@ impl FromStr for Denied {
     fn from_str(text: &str) -> Result<Self, ValueError> {
         // `--deny warnings` is what rustc has taught.
         let level = Level::from_name(text.strip_suffix('s').unwrap_or(text)).map(Self::Level);
-        level.or(text.parse().ok().map(Self::Rule)).ok_or_else(|| {
-            let levels = [Level::Error, Level::Warning, Level::Note].map(Level::name);
-            ValueError::misspelt(
-                text,
-                "a rule or a level",
-                Rule::all().map(Rule::name).chain(levels),
-            )
-        })
+        level
+            .or(text.parse().ok().map(Self::Rule))
+            .ok_or_else(|| ValueError::misspelt(text, "a rule or a level", Self::names()))
     }
 }

@@ -1,0 +1,39 @@
+//! What a report's findings add up to: their counts, and the order of the kernels.
+
+use std::cmp::Reverse;
+
+use ptxlens_report::{KernelReport, Level, Report};
+
+pub(crate) const LEVELS_WORST_FIRST: [Level; 3] = [Level::Error, Level::Warning, Level::Note];
+
+pub(crate) fn worst_first(report: &Report) -> Vec<&KernelReport> {
+    let mut kernels: Vec<_> = report.kernels.iter().collect();
+    kernels.sort_by_cached_key(|kernel| Reverse(badness(kernel)));
+    kernels
+}
+
+pub(crate) fn findings_at(kernel: &KernelReport, level: Level) -> usize {
+    kernel.warnings.iter().filter(|finding| finding.level == level).count()
+}
+
+/// Errors, then warnings, then idle warps, then wasted sectors, then registers.
+fn badness(kernel: &KernelReport) -> impl Ord + use<> {
+    let lost = |share: Option<f64>| share.map_or(0, |share| ((1.0 - share) * 1000.0) as u32);
+    (
+        findings_at(kernel, Level::Error),
+        findings_at(kernel, Level::Warning),
+        lost(kernel.estimated_occupancy),
+        lost(kernel.memory.coalesced_ratio),
+        kernel.registers.per_thread,
+    )
+}
+
+/// What to say of a kernel with no findings, if some rules could not run.
+pub(crate) fn why_unchecked(kernel: &KernelReport) -> Option<&'static str> {
+    // Rules run with the same passes as the roofline.
+    match (kernel.instruction_count, kernel.roofline.bytes, &kernel.roofline.unknown) {
+        (None, ..) => Some("None in its resources. The rest needs PTX."),
+        (_, None, None) => Some("Not checked: see the kernel's note."),
+        _ => None,
+    }
+}

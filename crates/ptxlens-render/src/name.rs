@@ -1,0 +1,92 @@
+//! A kernel's name, shortened so that what tells it from the others stays.
+
+use ptxlens_diff::{KernelDiff, stable_name};
+use ptxlens_report::KernelReport;
+use unicode_width::UnicodeWidthStr;
+
+use crate::fit::{keep_start, printable};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Name<'r> {
+    pub(crate) demangled: &'r str,
+    /// A Triton variant's label stands where parameters would, and is all that tells it from the others.
+    pub(crate) is_variant: bool,
+}
+
+impl<'r> Name<'r> {
+    pub(crate) fn of(kernel: &'r KernelReport) -> Self {
+        Self { demangled: &kernel.demangled_name, is_variant: kernel.variant.is_some() }
+    }
+
+    /// A verdict has no `variant`, but only a variant's demangled name goes on from its name in the PTX.
+    pub(crate) fn in_verdict(kernel: &'r KernelDiff) -> Self {
+        let label = kernel.demangled_name.strip_prefix(&kernel.name);
+        let is_variant = label.is_some_and(|label| label.starts_with('('));
+        Self { demangled: &kernel.demangled_name, is_variant }
+    }
+
+    /// With nothing cut but numba's tags, which fill a line and say nothing.
+    pub(crate) fn whole(self) -> String {
+        let has_tags = self.demangled.contains("[abi:");
+        if has_tags { stable_name(self.demangled) } else { self.demangled.to_owned() }
+    }
+
+    /// In at most `width` columns. What says least goes first: the compiler's tags, the return type and the
+    /// parameters, then namespaces, then the end of the template arguments.
+    pub(crate) fn short(self, width: usize) -> String {
+        let name = printable(self.demangled);
+        if self.is_variant || name.width() <= width {
+            return keep_start(&name, width);
+        }
+        let name = stable_name(&name);
+        let name =
+            name.strip_prefix("void ").unwrap_or(&name).replace("(anonymous namespace)::", "");
+        let mut depth = 0;
+        let parameters = name.find(|c| {
+            depth += i32::from(matches!(c, '<' | '{')) - i32::from(matches!(c, '>' | '}'));
+            c == '(' && depth == 0
+        });
+        let name = &name[..parameters.unwrap_or(name.len())];
+        if name.width() <= width {
+            return name.to_owned();
+        }
+        let is_path = |c: char| c.is_alphanumeric() || matches!(c, '_' | ':');
+        let pieces = name
+            .split_inclusive(|c| !is_path(c))
+            .map(|piece| piece.rsplit("::").next().unwrap_or(piece));
+        keep_start(&pieces.collect::<String>(), width)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ptxlens_report::build;
+
+    use super::*;
+
+    #[test]
+    fn long_names_keep_what_tells_them_apart() {
+        let demangled =
+            "void cub::detail::ScanKernel<cub::Policy<int, 4>, cuda::std::plus<void> >(int*, int)";
+        let name = Name { demangled, is_variant: false };
+        assert_eq!(name.short(200), demangled);
+        assert_eq!(
+            name.short(70),
+            "cub::detail::ScanKernel<cub::Policy<int, 4>, cuda::std::plus<void> >"
+        );
+        assert_eq!(name.short(26), "ScanKernel<Policy<int, 4>…");
+        let numba = "__main__::heat[abi:v5][abi:cw51cXTLSUwv1sDUaK](float)";
+        assert_eq!(Name { demangled: numba, ..name }.short(26), "__main__::heat");
+        assert_eq!(Name { demangled: numba, ..name }.whole(), "__main__::heat(float)");
+    }
+
+    #[test]
+    fn a_variant_keeps_its_label_where_a_function_loses_its_parameters() {
+        let short = |name: &str| {
+            let demangled_name = "sum(warps const*, int)".to_owned();
+            Name::in_verdict(&build!(KernelDiff { name: name.to_owned(), demangled_name }))
+                .short(12)
+        };
+        assert_eq!([short("sum"), short("_Z3sumPK5warpsi")], ["sum(warps c…", "sum"]);
+    }
+}

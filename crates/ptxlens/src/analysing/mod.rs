@@ -1,0 +1,104 @@
+//! The flags of every command that analyses kernels, and the run that they describe.
+
+mod exact;
+mod launch;
+mod rules;
+
+use std::collections::HashSet;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use ptxlens_project::{KernelFilter, Outcome, Project, analyze_paths};
+use ptxlens_report::Report;
+
+use self::exact::ExactFlags;
+use self::launch::LaunchFlags;
+pub use self::launch::check_gpu;
+pub use self::rules::Denied;
+use self::rules::RuleFlags;
+use crate::messages;
+
+#[derive(clap::Args)]
+pub struct Analysing {
+    /// Keep kernels whose name contains this, or matches it if it has * or ?
+    #[arg(long, value_name = "PATTERN")]
+    kernel: Option<String>,
+    /// The project's settings [default: the ptxlens.toml in this folder or the nearest above it]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Read no ptxlens.toml
+    #[arg(long, conflicts_with = "config")]
+    no_config: bool,
+    /// Threads to work on [default: all cores]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    launch: LaunchFlags,
+    #[command(flatten)]
+    exact: ExactFlags,
+    #[command(flatten)]
+    rules: RuleFlags,
+}
+
+impl Analysing {
+    /// Analyses the paths, and says on standard error what could not be read or understood.
+    pub fn analyze(&self, paths: &[PathBuf], with_detail: bool) -> Result<Outcome> {
+        let mut settings = self.project()?.settings;
+        settings.options.detail = with_detail;
+        let outcome = self.on_threads(|| analyze_paths(paths, &settings))?;
+        outcome.failures.iter().for_each(messages::failure);
+        outcome.report.notes.iter().for_each(|note| messages::warning(note));
+        warn_of_unmodelled(&outcome.report);
+        if let Some(pattern) = &self.kernel
+            && outcome.report.kernels.is_empty()
+            && outcome.failures.is_empty()
+        {
+            bail!("no kernel matches `{pattern}`; leave out --kernel to list them all");
+        }
+        if let Some(argument) =
+            outcome.unused_arguments.first().filter(|_| outcome.failures.is_empty())
+        {
+            bail!(
+                "--arg {argument} names no parameter that can hold it, in any kernel; count from 0, or use the name in the PTX"
+            );
+        }
+        Ok(outcome)
+    }
+
+    pub fn on_threads<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T> {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.jobs.map_or(0, NonZeroUsize::get))
+            .build()?;
+        Ok(pool.install(work))
+    }
+
+    pub fn config_file(&self) -> Option<PathBuf> {
+        self.config.clone().or_else(|| Project::find(Path::new(""))).filter(|_| !self.no_config)
+    }
+
+    /// The project's settings, with the flags laid over them.
+    pub fn project(&self) -> Result<Project> {
+        let mut project = self.config_file().map(Project::open).transpose()?.unwrap_or_default();
+        let settings = &mut project.settings;
+        self.launch.apply(settings)?;
+        settings.kernel = self.kernel.as_deref().map(KernelFilter::new);
+        settings.progress = messages::progress_bar();
+        settings.exact = self.exact.source()?;
+        self.rules.apply(&mut project)?;
+        Ok(project)
+    }
+}
+
+fn warn_of_unmodelled(report: &Report) {
+    let mut seen = HashSet::new();
+    for kernel in &report.kernels {
+        for word in kernel.unmodelled.iter().filter(|word| seen.insert((&kernel.file, &word.name)))
+        {
+            let (file, line, name) = (&kernel.file, word.line, &word.name);
+            messages::warning(&format!(
+                "{file}:{line}: `{name}` is not known to this version, and is not modelled"
+            ));
+        }
+    }
+}

@@ -1,0 +1,104 @@
+mod writer;
+
+use std::io;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use ptxlens_tensor::files::{FileComparison, FileOptions, compare_files_with};
+use ptxlens_tensor::{DType, MaxMismatches, Options, Slice, Visitor};
+
+use self::writer::{Print, Writer};
+use crate::Status;
+use crate::output::{Destination, Format};
+
+const AFTER_HELP: &str = "\
+With no tolerance, each tensor takes the default of the less precise of its two types. With several,
+an element passes if any accepts it. NaN equals NaN, and an infinity only the same infinity.
+
+Examples:
+  ptxlens compare out.npy reference.npy --rtol 1e-3 --atol 1e-5
+  ptxlens compare dump.bin model.safetensors --dtype bf16 --shape 64x128 --tensor attn.out";
+
+/// Compare tensor files, and say where and how they differ
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Compare {
+    /// The values under test: .npy, .npz, .safetensors or a raw dump
+    actual: PathBuf,
+    /// The reference, in any of the same formats
+    expected: PathBuf,
+    /// Pass when |a - e| <= max(E, E * |e|)
+    #[arg(long, value_name = "E", allow_hyphen_values = true, help_heading = "Tolerance")]
+    epsilon: Option<f64>,
+    /// Pass when |a - e| <= A + R * |e|. Alone, it takes A as 0
+    #[arg(long, value_name = "R", allow_hyphen_values = true, help_heading = "Tolerance")]
+    rtol: Option<f64>,
+    /// See --rtol. Alone, it takes R as 0
+    #[arg(long, value_name = "A", allow_hyphen_values = true, help_heading = "Tolerance")]
+    atol: Option<f64>,
+    /// Pass when at most N representable values apart
+    #[arg(long, value_name = "N", allow_hyphen_values = true, help_heading = "Tolerance")]
+    ulps: Option<u64>,
+    /// Let each tensor have so many mismatches: a count, or a share such as 0.1%
+    #[arg(long, value_name = "N|P%", allow_hyphen_values = true, help_heading = "Tolerance")]
+    max_mismatches: Option<MaxMismatches>,
+    /// Compare this window only, such as 0:2,:,4:8 (ends are exclusive)
+    #[arg(long, value_name = "RANGES", allow_hyphen_values = true)]
+    slice: Option<Slice>,
+    /// Compare this tensor only
+    #[arg(long, value_name = "NAME")]
+    tensor: Option<String>,
+    /// The type of a raw dump, or of numpy's anonymous one-byte type: f32, bf16, e4m3fn, i8, ...
+    #[arg(long, value_name = "TYPE")]
+    dtype: Option<DType>,
+    /// The shape of a raw dump, such as 64x128 or 64,128 (row-major, little-endian)
+    #[arg(long, value_parser = parse_shape)]
+    shape: Option<Box<[usize]>>,
+    /// Stop at the first mismatch that fails a tensor
+    #[arg(long)]
+    fail_fast: bool,
+    /// List elements with their delta and tolerance
+    #[arg(long, value_name = "WHICH", help_heading = "Output")]
+    print: Option<Print>,
+    /// How to write the result
+    #[arg(long, default_value = "text", help_heading = "Output")]
+    format: Format,
+    #[command(flatten)]
+    destination: Destination,
+}
+
+fn parse_shape(text: &str) -> Result<Box<[usize]>, &'static str> {
+    let lengths = text.split_terminator(['x', ',']).map(|len| len.trim().parse());
+    lengths.collect::<Result<_, _>>().map_err(|_| "expected lengths such as 64x128 or 64,128")
+}
+
+impl Compare {
+    pub fn run(self) -> Result<Status> {
+        let colour = self.destination.text_options().colour;
+        let mut outcome = None;
+        // A listing can be far larger than memory, so it is written while the comparison runs.
+        let written = self.destination.write_with(|out| {
+            let mut writer = Writer::new(out, self.format, self.print, colour);
+            match outcome.insert(self.compare(&mut writer)) {
+                Ok(result) => writer.finish(result),
+                Err(_) => Err(io::Error::other("there is no result")),
+            }
+        });
+        let passed = outcome.transpose()?.is_some_and(|result| result.passed);
+        written.map(|()| if passed { Status::Done } else { Status::Found })
+    }
+
+    fn compare(&self, visitor: &mut dyn Visitor) -> Result<FileComparison, ptxlens_tensor::Error> {
+        let mut options = Options::new().fail_fast(self.fail_fast);
+        options = self.epsilon.into_iter().fold(options, Options::epsilon);
+        options = self.rtol.into_iter().fold(options, Options::rtol);
+        options = self.atol.into_iter().fold(options, Options::atol);
+        options = self.ulps.into_iter().fold(options, Options::ulps);
+        options = self.max_mismatches.into_iter().fold(options, Options::max_mismatches);
+        options = self.slice.iter().cloned().fold(options, Options::slice);
+        let mut files = self.tensor.iter().fold(FileOptions::new(), FileOptions::tensor);
+        files = self.dtype.into_iter().fold(files, FileOptions::dtype);
+        files = self.shape.as_deref().into_iter().fold(files, FileOptions::shape);
+        compare_files_with(&self.actual, &self.expected, &files, &options, visitor)
+    }
+}

@@ -1,0 +1,58 @@
+//! What goes to standard error: faults, warnings and progress.
+
+use std::io::Write;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use owo_colors::{OwoColorize, Style};
+use ptxlens_project::{Cause, Failure, Progress};
+use ptxlens_render::TextOptions;
+use ptxlens_render::cli::{Snippet, printable, snippet_text};
+
+/// Nothing can be done if standard error is closed.
+fn say(label: &str, style: Style, message: &str) {
+    let _ = writeln!(anstream::stderr(), "{}: {}", label.style(style.bold()), printable(message));
+}
+
+pub fn error(message: &str) {
+    say("error", Style::new().red(), message);
+}
+
+pub fn warning(message: &str) {
+    say("warning", Style::new().yellow(), message);
+}
+
+pub fn note(message: &str) {
+    say("note", Style::new().cyan(), message);
+}
+
+pub fn failure(failure: &Failure) {
+    let Cause::Analysis(ptxlens_analysis::Error::Parse(fault)) = &failure.cause else {
+        return error(&failure.to_string());
+    };
+    error(&fault.kind.to_string());
+    let text = Some(&fault.source_line[..]).filter(|line| !line.is_empty() && !line.contains('\0'));
+    let mut options = TextOptions::default();
+    options.colour = true;
+    let snippet = snippet_text(
+        Snippet { file: &failure.file, line: fault.line, column: fault.column, text },
+        &options,
+    );
+    let _ = anstream::stderr().write_all(snippet.as_bytes());
+    fault.help().into_iter().for_each(|help| say("help", Style::new().cyan(), help));
+}
+
+/// Drawn on standard error if that is a terminal, and gone whenever all that was found is done.
+pub fn progress_bar() -> Progress {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} modules");
+    let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
+    Progress::new(move |done, found| {
+        if bar.is_finished() {
+            bar.reset();
+        }
+        bar.set_length(found);
+        bar.set_position(done);
+        if done == found {
+            bar.finish_and_clear();
+        }
+    })
+}
