@@ -18,8 +18,19 @@ pub fn run() -> Result<()> {
     )?;
     shell::run(&mut cargo("test --workspace"))?;
     shell::run(&mut cargo("test --package ptxlens-tensor --all-features"))?;
+    lint_fuzz_targets()?;
     browser::run()?;
     test_with_ptxas()
+}
+
+/// They are outside the workspace. With its lock file and its target folder, little is built again.
+fn lint_fuzz_targets() -> Result<()> {
+    let root = shell::workspace_root();
+    std::fs::copy(root.join("Cargo.lock"), root.join("fuzz/Cargo.lock"))?;
+    shell::run(&mut cargo("fmt --manifest-path fuzz/Cargo.toml --check"))?;
+    shell::run(&mut cargo(
+        "clippy --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- --deny warnings",
+    ))
 }
 
 /// Runs the tests that `cargo test` leaves out, with the pinned ptxas first on `PATH`.
