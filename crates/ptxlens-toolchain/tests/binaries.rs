@@ -114,3 +114,22 @@ fn tritons_metadata_is_told_from_other_json() {
         %1 = tt.make_range {end = 32 : i32, start = 0 : i32} : tensor<32xi32>";
     assert_eq!(metadata.label(ttir), "128x32, warps 4; *f16:16, i32");
 }
+
+#[test]
+fn sections_that_share_their_bytes_are_refused() {
+    const HEADER_BYTES: usize = 64;
+    for name in ["saxpy.o", "saxpy.cubin"] {
+        let mut elf = fixture(name);
+        let field = |at: usize| usize::from(u16::from_le_bytes([elf[at], elf[at + 1]]));
+        let (start, count, names) = (field(40), field(60), field(62));
+        // Every name runs on into one long one.
+        let mut headers = elf[start..][..count * HEADER_BYTES].to_vec();
+        let table = [elf.len() as u64, 100_001].map(u64::to_le_bytes).concat();
+        headers[names * HEADER_BYTES + 24..][..16].copy_from_slice(&table);
+        elf.extend([&[b'a'; 100_000][..], &[0]].concat());
+        let start = elf.len() as u64;
+        elf[40..48].copy_from_slice(&start.to_le_bytes());
+        elf.extend(headers);
+        assert!(read(&elf).unwrap_err().to_string().contains("overlap"), "{name}");
+    }
+}

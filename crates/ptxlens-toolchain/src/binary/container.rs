@@ -1,60 +1,19 @@
 //! From a file's bytes to its modules, through archives, wheels and ELF sections.
 
 use std::io::{Cursor, Read};
+use std::sync::Arc;
 
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectSection};
 use zip::ZipArchive;
 
 use super::fatbin::{self, Entry};
-use super::limits::{MAX_MEMBER_BYTES, MAX_NESTING};
+use super::limits::{MAX_MEMBER_BYTES, MAX_NAME_BYTES, MAX_NESTING, Overlap, Unpacked};
 use super::module::Placed;
-use super::{BinaryError, Cubin, ImageKind, Module, number};
+use super::{BinaryError, Container, Cubin, ImageKind, Module};
 
-const EM_CUDA: u64 = 190;
-const FINAL_SECTION: &str = ".nv_fatbin";
-const RELOCATABLE_SECTION: &str = "__nv_relfatbin";
-
-/// A kind of file that can hold GPU code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Container {
-    /// What `nvcc -fatbin` writes.
-    Fatbin,
-    /// Machine code for one architecture.
-    Cubin,
-    /// An object, an executable or a shared library.
-    Elf,
-    /// A static library.
-    Archive,
-    /// A Python wheel, or any other zip file.
-    Zip,
-}
-
-impl Container {
-    /// How many of a file's first bytes [`of`](Self::of) looks at.
-    pub const SIGNATURE_BYTES: u64 = 20;
-
-    /// Tells them apart by content.
-    pub fn of(start: &[u8]) -> Option<Self> {
-        Some(match start {
-            _ if start.starts_with(&fatbin::MAGIC) => Self::Fatbin,
-            [0x7f, b'E', b'L', b'F', ..] if number::<2>(start, 18) == Some(EM_CUDA) => Self::Cubin,
-            [0x7f, b'E', b'L', b'F', ..] => Self::Elf,
-            _ if start.starts_with(b"!<arch>\n") || start.starts_with(b"!<thin>\n") => {
-                Self::Archive
-            }
-            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Self::Zip,
-            _ => return None,
-        })
-    }
-
-    /// Whether these bytes, though they may be damaged, show a trace of GPU code. Compressed ones show none.
-    pub fn shows_gpu_code(bytes: &[u8]) -> bool {
-        Self::of(bytes) == Some(Self::Cubin)
-            || memchr::memmem::find(bytes, &fatbin::MAGIC).is_some()
-    }
-}
+const FINAL_SECTION: &[u8] = b".nv_fatbin";
+const RELOCATABLE_SECTION: &[u8] = b"__nv_relfatbin";
 
 /// Hands a binary's modules to `visit`, in their order. They come in one batch, or for a wheel in one for each of its
 /// files, so that only one of those is unpacked at a time. With no GPU code, `visit` is never called.
@@ -62,12 +21,14 @@ pub fn read_binary<E: From<BinaryError>>(
     bytes: &[u8],
     mut visit: impl FnMut(&[Module<'_>]) -> Result<(), E>,
 ) -> Result<(), E> {
-    Walk { visit: &mut visit, ptx_count: 0 }.batch(bytes, None, 0)
+    let unpacked = Unpacked::from_file(bytes);
+    Walk { visit: &mut visit, ptx_count: 0, unpacked }.batch(bytes, None, 0)
 }
 
 struct Walk<'v, E> {
     visit: &'v mut dyn FnMut(&[Module<'_>]) -> Result<(), E>,
     ptx_count: usize,
+    unpacked: Unpacked,
 }
 
 #[derive(Default)]
@@ -92,13 +53,15 @@ impl<E: From<BinaryError>> Walk<'_, E> {
         batch: &mut Batch<'a>,
     ) -> Result<(), E> {
         let here = |error: BinaryError| error.within(member);
+        let loose = |kind, arch| vec![vec![Entry::loose(kind, arch, bytes)]];
         match Container::of(bytes) {
             Some(Container::Archive | Container::Zip) if depth >= MAX_NESTING => {
                 return Err(here(BinaryError::TooDeep).into());
             }
             Some(Container::Archive) => {
                 for (name, data) in archive_members(bytes).map_err(here)? {
-                    self.collect(data, Some(&below(member, &name)), depth + 1, batch)?;
+                    let name = below(member, name).map_err(here)?;
+                    self.collect(data, Some(&name), depth + 1, batch)?;
                 }
             }
             Some(Container::Zip) => self.zip(bytes, member, depth)?,
@@ -106,22 +69,18 @@ impl<E: From<BinaryError>> Walk<'_, E> {
                 for (is_relocatable, data) in fatbin_sections(bytes).map_err(here)? {
                     let modules =
                         if is_relocatable { &mut batch.relocatable } else { &mut batch.modules };
-                    let fatbins = fatbin::parse_all(data).map_err(here)?;
-                    modules.extend(fatbins.into_iter().map(|it| self.module(it, member)));
+                    self.add(fatbin::parse_all(data).map_err(here)?, member, modules)?;
                 }
             }
             Some(Container::Fatbin) => {
-                let fatbins = fatbin::parse_all(bytes).map_err(here)?;
-                batch.modules.extend(fatbins.into_iter().map(|it| self.module(it, member)));
+                self.add(fatbin::parse_all(bytes).map_err(here)?, member, &mut batch.modules)?;
             }
             Some(Container::Cubin) => {
                 let arch = Cubin::arch_of(bytes).map_err(here)?;
-                let entry = Entry::loose(ImageKind::Cubin, Some(arch), bytes);
-                batch.modules.push(self.module(vec![entry], member));
+                self.add(loose(ImageKind::Cubin, Some(arch)), member, &mut batch.modules)?;
             }
             None if member.is_some_and(is_named_as_ptx) => {
-                let entry = Entry::loose(ImageKind::Ptx, None, bytes);
-                batch.modules.push(self.module(vec![entry], member));
+                self.add(loose(ImageKind::Ptx, None), member, &mut batch.modules)?;
             }
             None => {}
         }
@@ -133,23 +92,36 @@ impl<E: From<BinaryError>> Walk<'_, E> {
         let mut zip = ZipArchive::new(Cursor::new(bytes)).map_err(corrupt)?;
         for index in 0..zip.len() {
             let file = zip.by_index(index).map_err(corrupt)?;
-            let name = below(member, &String::from_utf8_lossy(file.name_raw()));
+            let name = below(member, file.name_raw()).map_err(|error| error.within(member))?;
             let size = file.size();
-            let content = unzip(file, size, &name).map_err(|error| error.within(Some(&name)))?;
-            if let Some(content) = content {
+            let content = unzip(file, size, &name, &mut self.unpacked);
+            if let Some(content) = content.map_err(|error| error.within(Some(&name)))? {
                 self.batch(&content, Some(&name), depth + 1)?;
             }
         }
         Ok(())
     }
 
-    fn module<'a>(&mut self, entries: Vec<Entry<'a>>, member: Option<&str>) -> Module<'a> {
-        let place = |entry: Entry<'a>| {
+    /// Adds a module for each list of entries.
+    fn add<'a>(
+        &mut self,
+        found: Vec<Vec<Entry<'a>>>,
+        member: Option<&str>,
+        modules: &mut Vec<Module<'a>>,
+    ) -> Result<(), BinaryError> {
+        let shared_name = member.map(Arc::from);
+        let mut place = |entry: Entry<'a>| {
+            let counted = entry.unpacked_bytes().and_then(|bytes| self.unpacked.add(bytes));
+            counted.map_err(|error| error.within(member))?;
             let ptx_before = self.ptx_count;
             self.ptx_count += entry.images.iter().filter(|it| it.kind == ImageKind::Ptx).count();
-            Placed { entry, member: member.map(str::to_owned), ptx_before }
+            Ok(Placed { entry, member: shared_name.clone(), ptx_before })
         };
-        Module { entries: entries.into_iter().map(place).collect() }
+        for entries in found {
+            let entries = entries.into_iter().map(&mut place).collect::<Result<_, _>>()?;
+            modules.push(Module { entries });
+        }
+        Ok(())
     }
 }
 
@@ -171,7 +143,12 @@ impl<'a> Batch<'a> {
 }
 
 /// The content of a zip file's member, unless its start shows that it holds no GPU code.
-fn unzip(mut file: impl Read, size: u64, name: &str) -> Result<Option<Vec<u8>>, BinaryError> {
+fn unzip(
+    mut file: impl Read,
+    size: u64,
+    name: &str,
+    unpacked: &mut Unpacked,
+) -> Result<Option<Vec<u8>>, BinaryError> {
     let mut read = |limit: u64, content: &mut Vec<u8>| {
         let result = file.by_ref().take(limit).read_to_end(content);
         result.map_err(|error| BinaryError::corrupt("zip file", error))
@@ -181,9 +158,8 @@ fn unzip(mut file: impl Read, size: u64, name: &str) -> Result<Option<Vec<u8>>, 
     if Container::of(&content).is_none() && !is_named_as_ptx(name) {
         return Ok(None);
     }
-    if size > MAX_MEMBER_BYTES {
-        return Err(BinaryError::TooLarge { what: "it", bytes: size, limit: MAX_MEMBER_BYTES });
-    }
+    BinaryError::unless_within("it", size, MAX_MEMBER_BYTES)?;
+    unpacked.add(size)?;
     read(size + 1, &mut content)?;
     if content.len() as u64 != size {
         let reason = format!("a member does not unpack to the {size} bytes that it claims");
@@ -192,33 +168,44 @@ fn unzip(mut file: impl Read, size: u64, name: &str) -> Result<Option<Vec<u8>>, 
     Ok(Some(content))
 }
 
-fn archive_members(bytes: &[u8]) -> Result<Vec<(String, &[u8])>, BinaryError> {
+/// A name, and the content that it stands for.
+type Member<'a> = (&'a [u8], &'a [u8]);
+
+fn archive_members(bytes: &[u8]) -> Result<Vec<Member<'_>>, BinaryError> {
     let corrupt = |error| BinaryError::corrupt("archive", error);
     let archive = ArchiveFile::parse(bytes).map_err(corrupt)?;
     if archive.is_thin() {
         return Err(BinaryError::ThinArchive);
     }
+    let mut overlap = Overlap::within("archive", bytes);
     let members = archive.members().map(|member| {
-        let member = member?;
-        Ok((String::from_utf8_lossy(member.name()).into_owned(), member.data(bytes)?))
+        let member = member.map_err(corrupt)?;
+        Ok((overlap.read(member.name())?, overlap.read(member.data(bytes).map_err(corrupt)?)?))
     });
-    members.collect::<Result<_, _>>().map_err(corrupt)
+    members.collect()
 }
 
 /// Each with whether it holds relocatable code.
 fn fatbin_sections(bytes: &[u8]) -> Result<Vec<(bool, &[u8])>, BinaryError> {
     let corrupt = |error| BinaryError::corrupt("ELF file", error);
-    let mut sections = Vec::new();
+    let (mut sections, mut overlap) = (Vec::new(), Overlap::within("ELF file", bytes));
     for section in object::File::parse(bytes).map_err(corrupt)?.sections() {
-        if let Ok(name @ (FINAL_SECTION | RELOCATABLE_SECTION)) = section.name() {
-            sections.push((name == RELOCATABLE_SECTION, section.data().map_err(corrupt)?));
+        let name = overlap.read(section.name_bytes().unwrap_or_default())?;
+        if matches!(name, FINAL_SECTION | RELOCATABLE_SECTION) {
+            let data = overlap.read(section.data().map_err(corrupt)?)?;
+            sections.push((name == RELOCATABLE_SECTION, data));
         }
     }
     Ok(sections)
 }
 
-fn below(outer: Option<&str>, name: &str) -> String {
-    outer.map_or_else(|| name.to_owned(), |outer| format!("{outer}/{name}"))
+fn below(outer: Option<&str>, name: &[u8]) -> Result<String, BinaryError> {
+    if name.len() > MAX_NAME_BYTES {
+        let reason = format!("a member's name is longer than {MAX_NAME_BYTES} bytes");
+        return Err(BinaryError::corrupt("archive", reason));
+    }
+    let name = String::from_utf8_lossy(name);
+    Ok(outer.map_or_else(|| name.to_string(), |outer| format!("{outer}/{name}")))
 }
 
 fn is_named_as_ptx(name: &str) -> bool {

@@ -7,11 +7,16 @@ use object::read::elf::{ElfFile64, ElfSection64, SectionHeader};
 use object::{LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 use ptxlens_report::{Measured, RegisterSource, build};
 
+use super::limits::Overlap;
 use super::{BinaryError, attributes, number};
 
 type Elf<'a> = ElfFile64<'a, LittleEndian>;
 type Section<'a, 'f> = ElfSection64<'a, 'f, LittleEndian>;
 
+/// Where ptxas leaves its version and its arguments.
+const TOOL_NOTE: &[u8] = b".note.nv.tkinfo";
+/// A longer word in it is no version and no architecture.
+const LONGEST_NOTED_WORD: usize = 64;
 /// The bit of `st_other` that marks a kernel.
 const ENTRY: u8 = 0x10;
 /// From this architecture on, a linked kernel's shared memory starts with bytes that belong to the driver.
@@ -48,7 +53,7 @@ impl Cubin {
     /// Reads a `.cubin` file.
     pub fn parse(bytes: &[u8]) -> Result<Self, BinaryError> {
         let elf = Elf::parse(bytes).map_err(corrupt)?;
-        let reader = Reader::new(&elf, bytes)?;
+        let mut reader = Reader::new(&elf, bytes)?;
         let mut kernels = Vec::new();
         for symbol in elf.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text) {
             let is_kernel = number::<1>(object::bytes_of(symbol.elf_symbol()), 5)
@@ -59,11 +64,11 @@ impl Cubin {
                 kernels.push(reader.kernel(name, symbol.index().0 as u64, &code)?);
             }
         }
-        Ok(Self { arch: arch(&elf, bytes), member: None, kernels })
+        Ok(Self { arch: reader.arch, member: None, kernels })
     }
 
     pub(super) fn arch_of(bytes: &[u8]) -> Result<String, BinaryError> {
-        Ok(arch(&Elf::parse(bytes).map_err(corrupt)?, bytes))
+        Ok(Reader::new(&Elf::parse(bytes).map_err(corrupt)?, bytes)?.arch)
     }
 }
 
@@ -71,6 +76,8 @@ struct Reader<'a, 'f> {
     sections: HashMap<&'a [u8], Section<'a, 'f>>,
     /// By attribute and symbol.
     figures: HashMap<(u8, u64), u64>,
+    overlap: Overlap,
+    arch: String,
     is_linked: bool,
     reserved_shared: u64,
     ptxas_version: Option<String>,
@@ -78,15 +85,21 @@ struct Reader<'a, 'f> {
 
 impl<'a, 'f> Reader<'a, 'f> {
     fn new(elf: &'f Elf<'a>, bytes: &[u8]) -> Result<Self, BinaryError> {
-        let named = elf.sections().map(|section| Ok((section.name_bytes()?, section)));
+        let (mut sections, mut overlap) = (HashMap::new(), Overlap::within("cubin", bytes));
+        for section in elf.sections() {
+            sections.insert(overlap.read(section.name_bytes().map_err(corrupt)?)?, section);
+        }
+        let note = sections.get(TOOL_NOTE).and_then(|note| note.data().ok()).unwrap_or_default();
         let is_linked = elf.kind() != ObjectKind::Relocatable;
         let has_reserved = is_linked && arch_number(bytes).0 >= FIRST_WITH_RESERVED;
         let mut reader = Self {
-            sections: named.collect::<object::Result<_>>().map_err(corrupt)?,
+            sections,
             figures: HashMap::new(),
+            overlap,
+            arch: arch(bytes, note),
             is_linked,
             reserved_shared: if has_reserved { RESERVED_SHARED_BYTES } else { 0 },
-            ptxas_version: tool_note(elf, ", V").map(str::to_owned),
+            ptxas_version: word_after(note, ", V").map(str::to_owned),
         };
         for (attribute, value) in reader.attributes(".nv.info")? {
             if let Some((symbol, figure)) = number::<4>(value, 0).zip(number::<4>(value, 4)) {
@@ -96,18 +109,19 @@ impl<'a, 'f> Reader<'a, 'f> {
         Ok(reader)
     }
 
-    fn attributes(&self, section: &str) -> Result<Vec<(u8, &'a [u8])>, BinaryError> {
+    fn attributes(&mut self, section: &str) -> Result<Vec<(u8, &'a [u8])>, BinaryError> {
         let Some(found) = self.sections.get(section.as_bytes()) else { return Ok(Vec::new()) };
-        attributes::parse(found.data().map_err(corrupt)?)
+        attributes::parse(self.overlap.read(found.data().map_err(corrupt)?)?)
             .ok_or_else(|| corrupt(format!("a record of {section} is cut short")))
     }
 
     fn kernel(
-        &self,
+        &mut self,
         name: &str,
         symbol: u64,
         code: &Section<'a, 'f>,
     ) -> Result<CubinKernel, BinaryError> {
+        self.overlap.read(name.as_bytes())?;
         let own = self.attributes(&format!(".nv.info.{name}"))?;
         let value = |wanted| own.iter().find(|(id, _)| *id == wanted).map(|&(_, value)| value);
         let block = |id| {
@@ -139,17 +153,17 @@ impl<'a, 'f> Reader<'a, 'f> {
                 .and_then(|limit| Some(number::<2>(limit, 0)? as u32)),
         });
         let mut hasher = DefaultHasher::new();
-        code.data().map_err(corrupt)?.hash(&mut hasher);
+        self.overlap.read(code.data().map_err(corrupt)?)?.hash(&mut hasher);
         (registers, shared, measured.stack_bytes).hash(&mut hasher);
         (measured.required_block, measured.largest_block).hash(&mut hasher);
         Ok(CubinKernel { name: name.to_owned(), measured, fingerprint: hasher.finish() })
     }
 }
 
-fn arch(elf: &Elf<'_>, bytes: &[u8]) -> String {
+fn arch(bytes: &[u8], note: &[u8]) -> String {
     let (number, is_specific) = arch_number(bytes);
     let plain = format!("sm_{number}");
-    let noted = tool_note(elf, "-arch ").and_then(|arch| arch.strip_prefix(&plain));
+    let noted = word_after(note, "-arch ").and_then(|arch| arch.strip_prefix(&plain));
     let suffix = noted.filter(|suffix| matches!(*suffix, "a" | "f"));
     plain + suffix.unwrap_or(if is_specific { "a" } else { "" })
 }
@@ -163,11 +177,10 @@ fn arch_number(bytes: &[u8]) -> (u64, bool) {
     }
 }
 
-/// The word after `marker`, in the note where ptxas leaves its version and its arguments.
-fn tool_note<'a>(elf: &Elf<'a>, marker: &str) -> Option<&'a str> {
-    let note = elf.section_by_name(".note.nv.tkinfo")?.data().ok()?;
+fn word_after<'a>(note: &'a [u8], marker: &str) -> Option<&'a str> {
     let rest = &note[memchr::memmem::find(note, marker.as_bytes())? + marker.len()..];
-    str::from_utf8(rest.split(|byte| !byte.is_ascii_graphic()).next()?).ok()
+    let word = rest.split(|byte| !byte.is_ascii_graphic()).next()?;
+    str::from_utf8(word).ok().filter(|word| word.len() <= LONGEST_NOTED_WORD)
 }
 
 fn corrupt(reason: impl std::fmt::Display) -> BinaryError {

@@ -18,12 +18,12 @@ pub enum BinaryError {
         reason: String,
     },
     /// Something would decompress to more than its cap.
-    #[error("{what} unpacks to {bytes} bytes, which is over the limit of {limit}")]
+    #[error("{what} unpacks to {bytes} bytes or more, which is over the limit of {limit}")]
     #[non_exhaustive]
     TooLarge {
         /// The kind of content.
         what: &'static str,
-        /// Its size, by its header.
+        /// Its size, by the headers that were read.
         bytes: u64,
         /// The cap.
         limit: u64,
@@ -48,6 +48,10 @@ pub enum BinaryError {
 impl BinaryError {
     pub(crate) fn corrupt(what: &'static str, reason: impl Display) -> Self {
         Self::Corrupt { what, reason: reason.to_string() }
+    }
+
+    pub(super) fn unless_within(what: &'static str, bytes: u64, limit: u64) -> Result<(), Self> {
+        if bytes > limit { Err(Self::TooLarge { what, bytes, limit }) } else { Ok(()) }
     }
 
     pub(super) fn within(self, member: Option<&str>) -> Self {

@@ -179,13 +179,22 @@ impl<'a> Entry<'a> {
         Self { payload: Payload::Plain(bytes), images: vec![Image { kind, arch, part: None }] }
     }
 
+    /// The bytes that reading all its images would make. It is asked before anything is unpacked.
+    pub(super) fn unpacked_bytes(&self) -> Result<u64, BinaryError> {
+        let whole = match self.payload {
+            Payload::Plain(bytes) => bytes.len() as u64,
+            Payload::Lz4(_, size) | Payload::Zstd(_, size) => {
+                BinaryError::unless_within("a fatbin entry", size, MAX_ENTRY_BYTES)?;
+                size
+            }
+        };
+        let parts = self.images.iter().filter_map(|image| Some(image.part?.1));
+        Ok(parts.fold(0, u64::saturating_add).max(whole))
+    }
+
     pub(super) fn unpack(&self) -> Result<Cow<'a, [u8]>, BinaryError> {
         let (unpacked, size) = match self.payload {
             Payload::Plain(bytes) => return Ok(bytes.into()),
-            Payload::Lz4(_, bytes) | Payload::Zstd(_, bytes) if bytes > MAX_ENTRY_BYTES => {
-                let (what, limit) = ("a fatbin entry", MAX_ENTRY_BYTES);
-                return Err(BinaryError::TooLarge { what, bytes, limit });
-            }
             Payload::Lz4(data, size) => {
                 let room = (size as usize).min(data.len().saturating_mul(MAX_LZ4_RATIO));
                 let unpacked = lz4_flex::block::decompress(data, room);

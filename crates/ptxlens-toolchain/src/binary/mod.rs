@@ -5,12 +5,14 @@ mod container;
 mod cubin;
 mod error;
 mod fatbin;
+mod kind;
 mod limits;
 mod module;
 
-pub use container::{Container, read_binary};
+pub use container::read_binary;
 pub use cubin::{Cubin, CubinKernel};
 pub use error::BinaryError;
+pub use kind::Container;
 pub use module::{EmbeddedPtx, ImageKind, Module};
 
 /// The little-endian number of `N` bytes at an offset.

@@ -1,6 +1,7 @@
 //! The images that one compilation left, which stay compressed until they are asked for.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::fatbin::{Entry, Image};
 use super::{BinaryError, Cubin};
@@ -15,7 +16,7 @@ pub struct Module<'a> {
 #[derive(Debug)]
 pub(super) struct Placed<'a> {
     pub(super) entry: Entry<'a>,
-    pub(super) member: Option<String>,
+    pub(super) member: Option<Arc<str>>,
     /// How many PTX images come before it in the file.
     pub(super) ptx_before: usize,
 }
@@ -65,7 +66,7 @@ impl Module<'_> {
             Ok(EmbeddedPtx {
                 number: placed.ptx_before + index + 1,
                 arch: image.arch.clone(),
-                member: placed.member.clone(),
+                member: placed.member.as_deref().map(str::to_owned),
                 // A fatbin pads with zeros, but in a loose file they can be half of a UTF-16 character.
                 bytes: if image.arch.is_some() { &bytes[..end] } else { bytes }.to_vec(),
             })
@@ -80,7 +81,7 @@ impl Module<'_> {
         self.unpack(ImageKind::Cubin, is_wanted, |placed, _, image, bytes| {
             let cubin = Cubin::parse(bytes)?;
             let arch = image.arch.clone().unwrap_or(cubin.arch);
-            Ok(Cubin { arch, member: placed.member.clone(), ..cubin })
+            Ok(Cubin { arch, member: placed.member.as_deref().map(str::to_owned), ..cubin })
         })
     }
 
