@@ -139,6 +139,11 @@ fn new_waste(before: &Costs, after: &Costs) -> (f64, Option<Pattern>) {
     let mut patterns: Vec<_> = after.known.keys().copied().collect();
     patterns.sort_by(|a, b| b.ratio().total_cmp(&a.ratio()));
 
+    // The old patterns from the best on, each with the accesses that went of it and of those before it.
+    let mut lost: Vec<_> = before.known.keys().map(|&old| (old.ratio(), gone(old))).collect();
+    lost.sort_by(|a, b| a.0.total_cmp(&b.0));
+    (1..lost.len()).for_each(|at| lost[at].1 = lost[at].1.saturating_add(lost[at - 1].1));
+
     // An access whose cost was not known before may always have been this bad.
     let mut revealed = before.unknown.saturating_sub(after.unknown);
     let (mut added, mut worst, mut replaced) = (0.0, None, 0_u32);
@@ -150,8 +155,8 @@ fn new_waste(before: &Costs, after: &Costs) -> (f64, Option<Pattern>) {
         let misaligned = Pattern { cost: pattern.cost.saturating_add(1), ..pattern };
         if before.looped.contains(&pattern) || before.looped.contains(&misaligned) {
             // More of a pattern that was in a loop is unrolling, unless they took the place of better accesses.
-            let better = before.known.keys().filter(|other| other.ratio() < pattern.ratio());
-            let lost = better.map(|&other| gone(other)).fold(0, u32::saturating_add);
+            let better = &lost[..lost.partition_point(|&(ratio, _)| ratio < pattern.ratio())];
+            let lost = better.last().map_or(0, |&(_, lost)| lost);
             extra = extra.min(lost.saturating_sub(replaced));
         }
         replaced = replaced.saturating_add(extra);

@@ -3,8 +3,8 @@
 use ptxlens_report::Metric;
 
 use crate::accesses::Costs;
+use crate::known::count_faults;
 use crate::likeness::Likeness;
-use crate::snapshot::count_faults;
 use crate::thresholds::{grade, growth, rounded};
 use crate::{Change, DiffThresholds, KernelDiff, KernelSnapshot, Severity, accesses};
 

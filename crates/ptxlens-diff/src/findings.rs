@@ -1,46 +1,34 @@
 //! The findings of one kernel against its baseline's, by rule and subject.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use ptxlens_report::Level;
 
 use crate::figures::Pair;
-use crate::likeness::{Likeness, OCCUPANCY_RULES, SPILL_RULE};
-use crate::snapshot::Known;
+use crate::known::Known;
+use crate::likeness::Likeness;
 use crate::thresholds::growth;
-use crate::{Change, ChangeKind, KernelDiff, KernelSnapshot, Severity};
+use crate::{Change, ChangeKind, KernelDiff, KernelSnapshot, Severity, rules};
 
 pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff) {
     let covered = |known: &&Known| likeness.covers(known);
-    let mut old: Vec<_> = pair.before.findings.iter().filter(covered).collect();
-    let new: Vec<_> = pair.after.findings.iter().filter(covered).collect();
-    let mut take = |is_same: &dyn Fn(&Known) -> bool| {
-        old.iter().position(|known| is_same(known)).map(|index| old.remove(index))
-    };
-    let mut earlier: Vec<_> = (new.iter())
-        .map(|new| take(&|old| old.rule == new.rule && old.subject == new.subject))
-        .collect();
+    let mut old: Vec<_> = pair.before.findings.iter().filter(covered).map(Some).collect();
+    let mut new: Vec<_> = pair.after.findings.iter().filter(covered).map(|it| (it, None)).collect();
     // An access keeps its fault when it changes width, and a parameter when another signature renumbers it.
     let is_renumbered = diff.baseline_name.is_some();
     let words = |known: &Known| match is_renumbered {
         true => known.subject.replace(|c: char| c.is_ascii_digit(), ""),
         false => known.fault().1.to_owned(),
     };
-    for needs_same_cost in [true, false] {
-        for (new, found) in new.iter().zip(&mut earlier).filter(|(_, found)| found.is_none()) {
-            *found = take(&|old| {
-                let fits = !needs_same_cost || old.cost == new.cost;
-                fits && old.rule == new.rule && words(old) == words(new)
-            });
-        }
-    }
-    // One waste can show under two rules whose costs do not compare. The kernel's sectors say if it has grown.
-    let has_sibling = |known: &Known, other_side: &KernelSnapshot| {
-        let mut others = other_side.findings.iter().filter(|other| other.counts());
-        others.any(|other| other.rule != known.rule && other.fault() == known.fault())
-    };
-    let pairs = new.into_iter().zip(earlier);
-    let pairs = pairs.filter(|(new, old)| old.is_some() || !has_sibling(new, pair.before));
+    pair_by(&mut old, &mut new, |it| (&it.rule, &it.subject));
+    pair_by(&mut old, &mut new, |it| (&it.rule, words(it), it.cost.map(f64::to_bits)));
+    pair_by(&mut old, &mut new, |it| (&it.rule, words(it)));
+
+    let [old_faults, new_faults] = [pair.before, pair.after].map(Faults::of);
+    let pairs = new.into_iter().filter(|(new, old)| old.is_some() || !old_faults.has_sibling(new));
     diff.changes.extend(pairs.filter_map(|(new, old)| judge(pair, old, new)));
-    let mended = old.into_iter().filter(|known| known.counts() && !has_sibling(known, pair.after));
+    let mended =
+        old.into_iter().flatten().filter(|known| known.counts() && !new_faults.has_sibling(known));
     diff.changes.extend(mended.map(|known| {
         // Its lines are those of the old code.
         Change { line: None, source: None, ..change(known, figure(known), 0.0, Severity::Info) }
@@ -50,6 +38,41 @@ pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff
     diff.left_out.extend(unjudged.map(|error| {
         format!("the {} error on {}: `ptxlens analyze` shows it", error.rule, error.subject)
     }));
+}
+
+/// Gives each new finding that has no counterpart yet the first old one of its key that is left.
+fn pair_by<'a, K: Ord>(
+    old: &mut [Option<&'a Known>],
+    new: &mut [(&'a Known, Option<&'a Known>)],
+    key: impl Fn(&'a Known) -> K,
+) {
+    let mut left: BTreeMap<K, Vec<_>> = BTreeMap::new();
+    for slot in old.iter_mut().rev() {
+        if let Some(known) = *slot {
+            left.entry(key(known)).or_default().push(slot);
+        }
+    }
+    for (known, earlier) in new.iter_mut().filter(|(_, earlier)| earlier.is_none()) {
+        *earlier = left.get_mut(&key(known)).and_then(Vec::pop).and_then(Option::take);
+    }
+}
+
+/// The rules that each fault of a kernel shows under.
+struct Faults<'a>(BTreeMap<(&'a str, &'a str), BTreeSet<&'a str>>);
+
+impl<'a> Faults<'a> {
+    fn of(kernel: &'a KernelSnapshot) -> Self {
+        let mut rules: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+        for known in kernel.findings.iter().filter(|known| known.counts()) {
+            rules.entry(known.fault()).or_default().insert(&known.rule[..]);
+        }
+        Self(rules)
+    }
+
+    /// One waste can show under two rules whose costs do not compare. The kernel's sectors say if it has grown.
+    fn has_sibling(&self, known: &Known) -> bool {
+        self.0.get(&known.fault()).is_some_and(|rules| rules.iter().any(|rule| *rule != known.rule))
+    }
 }
 
 /// A kernel with no baseline fails only on an error.
@@ -83,7 +106,7 @@ fn judge(pair: Pair<'_>, old: Option<&Known>, new: &Known) -> Option<Change> {
     let change =
         change(new, before, after, if is_over { Severity::Critical } else { Severity::Warning });
     // A kernel that spills is at its limit of registers on both sides, so the count says nothing about how much.
-    let is_slight_spill = new.rule == SPILL_RULE
+    let is_slight_spill = new.rule == rules::SPILL
         && pair.after.has_estimate()
         && growth <= pair.thresholds.spill_increase_critical;
     let is_noise = is_slight_spill || may_be_noise(pair, new);
@@ -91,7 +114,7 @@ fn judge(pair: Pair<'_>, old: Option<&Known>, new: &Known) -> Option<Change> {
 }
 
 fn may_be_noise(pair: Pair<'_>, finding: &Known) -> bool {
-    let is_of_occupancy = OCCUPANCY_RULES.contains(&&finding.rule[..]);
+    let is_of_occupancy = rules::OF_OCCUPANCY.contains(&&finding.rule[..]);
     finding.rests_on_estimate
         && pair.is_within_noise()
         && !(is_of_occupancy && pair.after.is_limited_apart_from_registers())

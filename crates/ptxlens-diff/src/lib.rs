@@ -5,12 +5,16 @@ mod budget;
 mod compare;
 mod figures;
 mod findings;
+mod known;
 mod likeness;
 mod load;
 mod matching;
 mod names;
+mod rules;
+mod save;
 mod snapshot;
 mod thresholds;
+mod trueno;
 mod verdict;
 
 pub use budget::Budget;

@@ -1,22 +1,7 @@
 //! What can be compared between two analyses of a kernel. A difference in how they were made is no change in it.
 
-use crate::KernelSnapshot;
-use crate::snapshot::Known;
-
-/// Rules that read the instructions alone. Any other is taken to depend on the launch.
-const RULES_OF_THE_CODE: [&str; 7] = [
-    "call-in-loop",
-    "debug-code",
-    "fp64-promotion",
-    "generic-address",
-    "local-memory",
-    SPILL_RULE,
-    "slow-division",
-];
-pub(crate) const SPILL_RULE: &str = "register-spill";
-pub(crate) const OCCUPANCY_RULES: [&str; 2] = ["low-occupancy", "launch-limit"];
-/// Rules that stay silent where their verdict would hang on an assumed block.
-const RULES_OF_A_KNOWN_BLOCK: [&str; 2] = ["missing-barrier", "divergent-barrier"];
+use crate::known::Known;
+use crate::{KernelSnapshot, rules};
 
 pub(crate) struct Likeness {
     pub(crate) registers: bool,
@@ -86,13 +71,13 @@ impl Likeness {
     /// Whether both sides would have had this finding if both had its cause.
     pub(crate) fn covers(&self, finding: &Known) -> bool {
         match &finding.rule[..] {
-            rule if OCCUPANCY_RULES.contains(&rule) => self.occupancy,
+            rule if rules::OF_OCCUPANCY.contains(&rule) => self.occupancy,
             _ if !self.code => false,
             // Only ptxas knows whether a local array ends up in registers.
-            SPILL_RULE | "local-memory" => self.registers,
+            rules::SPILL | rules::LOCAL_MEMORY => self.registers,
             _ if finding.rests_on_estimate && !self.registers => false,
-            rule if RULES_OF_A_KNOWN_BLOCK.contains(&rule) => self.accesses && self.barriers,
-            rule => self.accesses || RULES_OF_THE_CODE.contains(&rule),
+            rule if rules::OF_A_KNOWN_BLOCK.contains(&rule) => self.accesses && self.barriers,
+            rule => self.accesses || rules::OF_THE_CODE.contains(&rule),
         }
     }
 }

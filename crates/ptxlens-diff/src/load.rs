@@ -4,9 +4,9 @@ use ptxlens_report::{Report, SCHEMA_VERSION};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::snapshot::{BASELINE_VERSION, Declared, Unsaved};
-use crate::thresholds::rounded;
-use crate::{KernelSnapshot, Snapshot};
+use crate::Snapshot;
+use crate::snapshot::BASELINE_VERSION;
+use crate::trueno::Trueno;
 
 /// Why a document could not be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -19,6 +19,7 @@ pub enum LoadError {
     #[error(
         "it is in format {found}, and this ptxlens reads up to {known}: install a newer ptxlens"
     )]
+    #[non_exhaustive]
     Newer {
         /// The document's `schema_version`.
         found: u32,
@@ -104,50 +105,5 @@ mod essential {
         Memory { shared_bytes: Any, stack_bytes: Any, spill_store_bytes: Any }
         Access { metric: Any, cost: Any, ideal: Any }
         Finding { rule: Any, level: Any, subject: Any, cost: Any }
-    }
-}
-
-#[derive(Deserialize)]
-struct Trueno {
-    name: String,
-    registers: TruenoRegisters,
-    warnings: Vec<IgnoredAny>,
-    instruction_count: u32,
-    estimated_occupancy: f64,
-}
-
-#[derive(Deserialize)]
-struct TruenoRegisters {
-    f32_regs: u32,
-    f64_regs: u32,
-    b32_regs: u32,
-    b64_regs: u32,
-    pred_regs: u32,
-}
-
-impl From<Trueno> for Snapshot {
-    fn from(report: Trueno) -> Self {
-        let TruenoRegisters { f32_regs, f64_regs, b32_regs, b64_regs, pred_regs } =
-            report.registers;
-        let declared = Declared {
-            registers: [f32_regs, f64_regs, b32_regs, b64_regs, pred_regs]
-                .map(u64::from)
-                .iter()
-                .sum(),
-            instructions: report.instruction_count,
-            warnings: report.warnings.len(),
-        };
-        let kernel = KernelSnapshot {
-            name: report.name,
-            instructions: Some(report.instruction_count),
-            occupancy: Some(rounded(report.estimated_occupancy * 100.0)),
-            unsaved: Unsaved {
-                declared: Some(declared),
-                is_from_trueno: true,
-                ..Unsaved::default()
-            },
-            ..KernelSnapshot::default()
-        };
-        Self::new("", vec![kernel])
     }
 }

@@ -1,9 +1,13 @@
 //! Which kernel of the baseline each current kernel is.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
 
 use crate::KernelSnapshot;
-use crate::names::{stable_name, without_signature};
+use crate::names::{numbered_label, stable_name, without_signature};
+
+/// Files that agree in this many last parts of their paths, and not in all, are not told apart.
+const MOST_PATH_PARTS: usize = 64;
 
 type Naming = fn(&KernelSnapshot) -> String;
 
@@ -27,8 +31,9 @@ pub(crate) fn by_name(before: &[KernelSnapshot], after: &[KernelSnapshot]) -> Ve
         return vec![Some(0)];
     }
     let mut matcher = Matcher::new(before, after);
+    matcher.pair_numbered_variants();
     for (round, naming) in NAMINGS.into_iter().enumerate() {
-        matcher.pair(naming, NAMINGS[..round].last().copied());
+        matcher.pair(|kernel| Some(naming(kernel)), NAMINGS[..round].last().copied());
     }
     matcher.found
 }
@@ -36,7 +41,7 @@ pub(crate) fn by_name(before: &[KernelSnapshot], after: &[KernelSnapshot]) -> Ve
 /// The same, whatever the names are.
 pub(crate) fn by_arch(before: &[KernelSnapshot], after: &[KernelSnapshot]) -> Vec<Option<usize>> {
     let mut matcher = Matcher::new(before, after);
-    matcher.pair(|_| String::new(), None);
+    matcher.pair(|_| Some(()), None);
     matcher.found
 }
 
@@ -85,6 +90,15 @@ impl<'a> Side<'a> {
             Part::Last(count) => &path[path.len().saturating_sub(count)..],
         }
     }
+
+    /// A file of several modules can hold one kernel more than once. Those are paired in their order.
+    fn is_one_candidate(&self, indices: &[usize]) -> bool {
+        let identity = |&index: &usize| {
+            let kernel = &self.kernels[index];
+            (&kernel.file, &kernel.name, &kernel.arch)
+        };
+        indices.windows(2).all(|pair| identity(&pair[0]) == identity(&pair[1]))
+    }
 }
 
 impl<'a> Matcher<'a> {
@@ -99,53 +113,70 @@ impl<'a> Matcher<'a> {
 
     /// Pairs the kernels left over that have one name, where their files leave only one candidate. Two that a
     /// `stricter` naming also took for namesakes were kept apart on purpose.
-    fn pair(&mut self, naming: Naming, stricter: Option<Naming>) {
-        let [before, after] = &self.sides;
+    fn pair<N: Hash + Eq>(
+        &mut self,
+        naming: impl Fn(&'a KernelSnapshot) -> Option<N>,
+        stricter: Option<Naming>,
+    ) {
         let mut namesakes: HashMap<_, [Vec<usize>; 2]> = HashMap::new();
         let old = (0..self.taken.len()).filter(|&index| !self.taken[index]).map(|index| (0, index));
         let new = (0..self.found.len()).filter(|&i| self.found[i].is_none()).map(|i| (1, i));
         for (side, index) in old.chain(new) {
             let kernel = &self.sides[side].kernels[index];
             let arch = self.has_archs.then_some(&kernel.arch);
-            namesakes.entry((naming(kernel), arch)).or_default()[side].push(index);
+            if let Some(name) = naming(kernel) {
+                namesakes.entry((name, arch)).or_default()[side].push(index);
+            }
         }
 
-        let longest = before.paths.iter().chain(&after.paths).map(Vec::len).max().unwrap_or(0);
-        let ends = (0..=longest).rev().map(Part::Last);
-        let parts: Vec<_> =
-            [Part::Whole, Part::BelowSharedFolder].into_iter().chain(ends).collect();
-        for (group, &part) in namesakes.values().flat_map(|it| parts.iter().map(move |p| (it, p))) {
-            let mut by_path: HashMap<_, [Vec<usize>; 2]> = HashMap::new();
-            for (side, indices) in group.iter().enumerate() {
-                for &index in indices {
-                    by_path.entry(self.sides[side].path(index, part)).or_default()[side]
-                        .push(index);
-                }
-            }
-            for [old, new] in by_path.values() {
-                if !(before.is_one_candidate(old) && after.is_one_candidate(new)) {
-                    continue;
-                }
-                for (&old, &new) in old.iter().zip(new) {
-                    let were_parted = stricter.is_some_and(|name| {
-                        name(&before.kernels[old]) == name(&after.kernels[new])
-                    });
-                    if !were_parted && !self.taken[old] && self.found[new].is_none() {
-                        (self.found[new], self.taken[old]) = (Some(old), true);
-                    }
+        for group in namesakes.values() {
+            let paths = (0..2).flat_map(|side| group[side].iter().map(move |&index| (side, index)));
+            let longest = paths.map(|(side, index)| self.sides[side].paths[index].len()).max();
+            let ends = (0..=longest.unwrap_or(0).min(MOST_PATH_PARTS)).rev().map(Part::Last);
+            for part in [Part::Whole, Part::BelowSharedFolder].into_iter().chain(ends) {
+                let is_settled = group[0].iter().all(|&old| self.taken[old])
+                    || group[1].iter().all(|&new| self.found[new].is_some());
+                if !is_settled {
+                    self.pair_by_path(group, part, stricter);
                 }
             }
         }
     }
-}
 
-impl Side<'_> {
-    /// A file of several modules can hold one kernel more than once. Those are paired in their order.
-    fn is_one_candidate(&self, indices: &[usize]) -> bool {
-        let identity = |&index: &usize| {
-            let kernel = &self.kernels[index];
-            (&kernel.file, &kernel.name, &kernel.arch)
+    fn pair_by_path(&mut self, namesakes: &[Vec<usize>; 2], part: Part, stricter: Option<Naming>) {
+        let [before, after] = &self.sides;
+        let mut by_path: HashMap<_, [Vec<usize>; 2]> = HashMap::new();
+        for (side, indices) in namesakes.iter().enumerate() {
+            for &index in indices {
+                by_path.entry(self.sides[side].path(index, part)).or_default()[side].push(index);
+            }
+        }
+        for [old, new] in by_path.values() {
+            if !(before.is_one_candidate(old) && after.is_one_candidate(new)) {
+                continue;
+            }
+            for (&old, &new) in old.iter().zip(new) {
+                let were_parted = stricter
+                    .is_some_and(|name| name(&before.kernels[old]) == name(&after.kernels[new]));
+                if !were_parted && !self.taken[old] && self.found[new].is_none() {
+                    (self.found[new], self.taken[old]) = (Some(old), true);
+                }
+            }
+        }
+    }
+
+    /// Variants of one label are numbered by size, so an edit to one can renumber the others. Those are found by their
+    /// figures first. What is then left keeps its number, or else is the only one left of its label.
+    fn pair_numbered_variants(&mut self) {
+        let kernels = self.sides.iter().flat_map(|side| side.kernels);
+        let labels: HashSet<_> =
+            kernels.filter_map(|it| numbered_label(it.demangled_name())).collect();
+        let label = |kernel: &KernelSnapshot| {
+            let name = kernel.demangled_name();
+            labels.get(numbered_label(name).or(name.strip_suffix(')'))?).copied()
         };
-        indices.windows(2).all(|pair| identity(&pair[0]) == identity(&pair[1]))
+        self.pair(|kernel| Some((label(kernel)?, kernel.size())), None);
+        self.pair(|kernel| label(kernel).map(|_| kernel.demangled_name()), None);
+        self.pair(label, Some(NAMINGS[0]));
     }
 }

@@ -1,15 +1,14 @@
 //! What a comparison needs of a report. Written out, it is a baseline.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use ptxlens_report::{
-    Finding, FunctionFrame, KernelReport, Level, Limiter, Metric, RegisterSource, Report,
-    SourceLocation, build,
+    FunctionFrame, KernelReport, Limiter, Metric, RegisterSource, Report, SourceLocation,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::accesses::Costs;
-use crate::names::stable_name;
+use crate::known::{Known, count_faults, worst_of_each};
 use crate::thresholds::rounded;
 
 /// The version of the baseline format. A field that older baselines may lack needs no new one.
@@ -117,26 +116,6 @@ pub struct KernelSnapshot {
     pub(crate) unsaved: Unsaved,
 }
 
-/// A finding, by what stays the same from one build to the next.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub(crate) struct Known {
-    /// The rule that found it.
-    pub(crate) rule: String,
-    /// What it is about.
-    pub(crate) subject: String,
-    /// How much it matters.
-    pub(crate) level: Level,
-    /// How bad it is.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) cost: Option<f64>,
-    /// Whether it rests on estimated registers.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) rests_on_estimate: bool,
-    #[serde(skip)]
-    pub(crate) in_full: Option<Box<Finding>>,
-}
-
 /// What a report has and a baseline leaves out, because it changes with every edit.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Unsaved {
@@ -160,7 +139,7 @@ pub(crate) struct Place {
     pub(crate) source: Option<SourceLocation>,
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -175,43 +154,6 @@ impl Snapshot {
         let ptxlens_version = ptxlens_version.to_owned();
         Self { schema_version: BASELINE_VERSION, kind: Kind::Baseline, ptxlens_version, kernels }
     }
-
-    /// The text of a baseline: sorted, and with one figure or finding a line.
-    pub fn to_json(&self) -> String {
-        let mut sorted = self.clone();
-        for kernel in &mut sorted.kernels {
-            let stable = stable_name(kernel.demangled_name());
-            if stable != kernel.demangled_name() || stable.contains("(anonymous namespace)") {
-                (kernel.name, kernel.demangled_name) = (stable, None);
-            }
-        }
-        sorted
-            .kernels
-            .sort_by(|a, b| (&a.file, &a.name, &a.arch).cmp(&(&b.file, &b.name, &b.arch)));
-        fold_values(&serde_json::to_string_pretty(&sorted).expect("every key is a string"))
-    }
-}
-
-/// Joins the lines of each value of a kernel, and of each of its findings.
-fn fold_values(pretty: &str) -> String {
-    const FIELD_INDENT: usize = 6;
-    let (mut text, mut deepest_line) = (String::new(), FIELD_INDENT);
-    for line in pretty.lines() {
-        let content = line.trim_start();
-        let indent = line.len() - content.len();
-        let closes = content.starts_with([']', '}']);
-        if indent > deepest_line || indent == deepest_line && closes {
-            text += if text.ends_with(',') { " " } else { "" };
-            text += content;
-            continue;
-        }
-        text += if text.is_empty() { "" } else { "\n" };
-        text += line;
-        if indent <= FIELD_INDENT {
-            deepest_line = FIELD_INDENT + if content == "\"findings\": [" { 2 } else { 0 };
-        }
-    }
-    text + "\n"
 }
 
 impl KernelSnapshot {
@@ -220,7 +162,7 @@ impl KernelSnapshot {
         let with_calls = |own: Option<u64>, of: fn(&FunctionFrame) -> u64| {
             Some(memory.called_frames.iter().map(of).fold(own?, u64::saturating_add))
         };
-        let percent = |share: f64| rounded(share * 100.0);
+        let percent = |share: f64| rounded(share.clamp(0.0, 1.0) * 100.0);
         let copies = kernel.instruction_mix.get("copy").copied().unwrap_or(0);
         // A line of the PTX inside a binary is no place in its file.
         let in_file = |line: Option<u32>| line.filter(|_| kernel.ptx_file.is_none());
@@ -308,6 +250,11 @@ impl KernelSnapshot {
         self.findings.retain(|known| keep(&known.rule, &known.subject));
     }
 
+    /// What Triton variants of one label are numbered by.
+    pub(crate) fn size(&self) -> (Option<u32>, Option<u64>, Option<u32>) {
+        (self.instructions, self.dynamic_shared_bytes, self.registers)
+    }
+
     pub(crate) fn has_estimate(&self) -> bool {
         self.registers.is_some() && self.register_source == RegisterSource::Estimate
     }
@@ -319,56 +266,5 @@ impl KernelSnapshot {
     /// Whether something other than registers holds occupancy where it is.
     pub(crate) fn is_limited_apart_from_registers(&self) -> bool {
         self.limiters.iter().any(|&limiter| limiter != Limiter::Registers)
-    }
-}
-
-/// How many findings share a rule and subject depends on unrolling and line information, so one stands for all.
-fn worst_of_each(findings: &[Finding]) -> Vec<Known> {
-    let mut sorted: Vec<_> = findings.iter().collect();
-    let cost = |finding: &Finding| finding.cost.unwrap_or(0.0);
-    sorted.sort_by(|a, b| {
-        let worst_first = b.level.cmp(&a.level).then(cost(b).total_cmp(&cost(a)));
-        (&a.rule, &a.subject).cmp(&(&b.rule, &b.subject)).then(worst_first)
-    });
-    let groups = sorted.chunk_by(|a, b| a.rule == b.rule && a.subject == b.subject);
-    let known = groups.map(|group| Known {
-        rule: group[0].rule.clone(),
-        subject: group[0].subject.clone(),
-        level: group[0].level,
-        cost: group.iter().filter_map(|finding| finding.cost).reduce(f64::max).map(rounded),
-        rests_on_estimate: group[0].rests_on_estimate,
-        in_full: Some(Box::new(group[0].clone())),
-    });
-    known.collect()
-}
-
-/// The distinct warnings and errors.
-pub(crate) fn count_faults<'a>(findings: impl Iterator<Item = &'a Known>) -> usize {
-    findings.filter(|known| known.counts()).map(Known::fault).collect::<BTreeSet<_>>().len()
-}
-
-impl Known {
-    /// Its rule and subject, without what unrolling changes: the width of an access, and whether the copies of a
-    /// strided one lie side by side.
-    pub(crate) fn fault(&self) -> (&str, &str) {
-        let rule = if self.rule == "narrow-access" { "uncoalesced-access" } else { &self.rule };
-        (rule, self.subject.trim_start_matches(|c: char| c.is_ascii_digit()))
-    }
-
-    /// Notes are kept only so that one whose level is raised is not taken for new.
-    pub(crate) fn counts(&self) -> bool {
-        self.level >= Level::Warning
-    }
-
-    pub(crate) fn to_finding(&self) -> Finding {
-        self.in_full.as_deref().cloned().unwrap_or_else(|| {
-            build!(Finding {
-                rule: self.rule.clone(),
-                subject: self.subject.clone(),
-                level: self.level,
-                cost: self.cost,
-                rests_on_estimate: self.rests_on_estimate,
-            })
-        })
     }
 }

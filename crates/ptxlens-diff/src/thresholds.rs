@@ -99,7 +99,7 @@ pub(crate) fn growth(before: f64, after: f64) -> f64 {
 
 /// To six decimals, so that a rounding error cannot carry a figure over a threshold.
 pub(crate) fn rounded(number: f64) -> f64 {
-    (number * 1e6).round() / 1e6
+    Some((number * 1e6).round() / 1e6).filter(|rounded| rounded.is_finite()).unwrap_or(number)
 }
 
 /// The severity of a growth that must be over a step to count.

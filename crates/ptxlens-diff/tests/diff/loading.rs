@@ -77,10 +77,8 @@ fn other_documents_are_refused_with_the_cause() {
     let error = |text: &str| Snapshot::from_json(text.as_bytes()).unwrap_err();
     assert!(matches!(error(&BASELINE[..200]), LoadError::Damaged(_)));
     assert!(error("{\n<<<<<<< HEAD\n").to_string().contains("merge conflict"));
-    assert_eq!(
-        error(r#"{"schema_version": 2, "kind": 0}"#),
-        LoadError::Newer { found: 2, known: 1 }
-    );
+    let newer = error(r#"{"schema_version": 2, "kind": 0}"#);
+    assert!(matches!(newer, LoadError::Newer { found: 2, known: 1, .. }));
     assert_eq!(error("{}"), LoadError::Foreign);
     assert_eq!(
         error(&serde_json::to_string(&compare(REPORT, REPORT)).unwrap()),

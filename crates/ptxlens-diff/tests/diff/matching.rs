@@ -74,3 +74,32 @@ fn variants_are_compared_whatever_their_names() {
     let diff = compare_variants(&naive, &tiled, &DiffThresholds::default());
     assert!(diff.has_regression && diff.kernels[0].baseline_name.as_deref() == Some("naive"));
 }
+
+#[test]
+fn an_edit_that_renumbers_triton_variants_is_held_against_the_right_one() {
+    let variants = |sizes: &[u32]| -> Vec<_> {
+        let variant = |(&size, number): (&u32, &str)| {
+            with(|kernel| {
+                kernel.demangled_name = format!("k(warps 4{number})");
+                (kernel.file, kernel.instruction_count) =
+                    (format!("{size}{}/k.ptx", sizes[0]), Some(size));
+            })
+        };
+        sizes.iter().zip(["", "; #2", "; #3"]).map(variant).collect()
+    };
+    let changes = |before: &[u32], after: &[u32]| -> Vec<_> {
+        let diff = diff(&variants(before), &variants(after));
+        assert!(diff.kernels.iter().all(|kernel| kernel.presence == Presence::Both));
+        let changes = diff.kernels.iter().flat_map(|kernel| &kernel.changes);
+        changes.map(|change| [change.baseline, change.current].map(Option::unwrap)).collect()
+    };
+    assert_eq!(changes(&[100, 140, 150], &[140, 150, 160]), [[100.0, 160.0]]);
+    assert_eq!(changes(&[100, 140], &[110, 150]), [[100.0, 110.0], [140.0, 150.0]]);
+}
+
+#[test]
+fn a_path_of_any_length_is_matched_by_its_end() {
+    let far = "x/".repeat(200_000);
+    let [a, b] = ["a", "b"].map(|file| [1, 2, 3].map(|top| format!("{top}{file}/{far}{file} k")));
+    assert_eq!(matched(&[&a[0], &b[0]], &[&b[1], &a[2]]), [Some(1), Some(0)]);
+}
