@@ -36,6 +36,10 @@ impl FileError {
         Self::Truncated(format!("{what} should be {claimed} bytes, but only {held} are there"))
     }
 
+    pub(super) fn stray(bytes: u64) -> Self {
+        Self::Malformed(format!("{bytes} bytes belong to no tensor"))
+    }
+
     pub(super) fn at(self, path: &Path) -> Error {
         Error::File { path: path.to_owned(), source: self }
     }

@@ -5,7 +5,7 @@ use std::io::Read;
 use safetensors::tensor::{Dtype, Metadata};
 
 use super::FileError;
-use super::tensor_file::{Array, Entry};
+use super::tensor_file::{Array, Entry, byte_len};
 use crate::DType;
 
 /// The format's own limit.
@@ -30,12 +30,13 @@ pub(super) fn read(file: &mut impl Read, len: u64) -> Result<Vec<Entry>, FileErr
         return Err(FileError::claims("the data", needed, held));
     }
     if needed < held {
-        return Err(FileError::Malformed(format!("{} bytes belong to no tensor", held - needed)));
+        return Err(FileError::stray(held - needed));
     }
     let entries = metadata.tensors().into_iter().map(|(name, info)| {
         let start = 8 + header_len + info.data_offsets.0 as u64;
-        let array =
-            dtype(info.dtype).map(|dtype| Array::row_major(dtype, info.shape.clone(), start));
+        let array = dtype(info.dtype).and_then(|dtype| {
+            byte_len(dtype, &info.shape).map(|_| Array::row_major(dtype, info.shape.clone(), start))
+        });
         Entry { name: Some(name), array }
     });
     Ok(entries.collect())

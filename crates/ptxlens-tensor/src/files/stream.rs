@@ -61,8 +61,12 @@ impl Stream for FileStream<'_> {
     /// An archive checks a member's checksum when its last byte has been read.
     fn finish(&mut self) -> Result<(), Error> {
         if let Input::Sequential(member) = &mut self.input {
-            io::copy(member, &mut io::sink())
-                .map_err(|error| FileError::from(error).at(self.path))?;
+            let at_path = |error: FileError| error.at(self.path);
+            let rest = io::copy(member, &mut io::sink()).map_err(|it| at_path(it.into()))?;
+            if self.position + rest != self.array.end().map_err(at_path)? {
+                let problem = "a member does not unpack to the size that it claims";
+                return Err(at_path(FileError::Malformed(problem.to_owned())));
+            }
         }
         Ok(())
     }

@@ -12,6 +12,9 @@ use crate::tensor::source::{Data, Header, Source};
 use crate::text::Tuple;
 use crate::{DType, Error};
 
+/// numpy's own limit on dimensions.
+const MAX_RANK: usize = 64;
+
 pub(super) struct TensorFile {
     pub(super) path: PathBuf,
     pub(super) entries: Vec<Entry>,
@@ -42,13 +45,23 @@ pub(super) struct Array {
 }
 
 impl Array {
+    /// The offset at which its data ends.
+    pub(super) fn end(&self) -> Result<u64, FileError> {
+        Ok(self.start + byte_len(self.header.dtype, &self.header.shape)?)
+    }
+
     pub(super) fn row_major(dtype: DType, shape: Vec<usize>, start: u64) -> Self {
         let header = Header { dtype, strides: row_major_strides(&shape), shape };
         Self { header, big_endian: false, member: 0, start }
     }
 }
 
+/// The size of a tensor's data, if a tensor can have this shape.
 pub(super) fn byte_len(dtype: DType, shape: &[usize]) -> Result<u64, FileError> {
+    if shape.len() > MAX_RANK {
+        let problem = format!("{} dimensions are over the limit of {MAX_RANK}", shape.len());
+        return Err(FileError::Unsupported(problem));
+    }
     let len = element_count(shape).and_then(|count| count.checked_mul(dtype.size()));
     let too_large = || format!("shape {} is more than any file can hold", Tuple(shape));
     len.map(|len| len as u64).ok_or_else(|| FileError::Malformed(too_large()))
@@ -77,7 +90,7 @@ impl TensorFile {
             Format::Raw => (lone(format::raw(len, hints)?), Container::Plain(file)),
             Format::Safetensors => (safetensors::read(&mut file, len)?, Container::Plain(file)),
             Format::Npz => {
-                let (archive, entries) = npz::read(file, hints.dtype)?;
+                let (archive, entries) = npz::read(file, len, hints.dtype)?;
                 (entries, Container::Zip(archive))
             }
         };
@@ -110,7 +123,11 @@ impl Source for FileTensor<'_> {
                 Err(error) => Err(error.into()),
             },
             Container::Zip(archive) => match archive.by_index(self.array.member) {
-                Ok(member) => Ok(Input::Sequential(Box::new(BufReader::new(member)))),
+                Ok(member) => {
+                    // One byte more than it claims shows whether it goes on.
+                    let limit = member.size().saturating_add(1);
+                    Ok(Input::Sequential(Box::new(BufReader::new(member.take(limit)))))
+                }
                 Err(error) => Err(npz::problem(error)),
             },
         };
