@@ -1,36 +1,18 @@
 //! Files to a report.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use ptxlens_analysis::{Arch, Argument, Options, Ptx};
+use ptxlens_analysis::{Argument, Options, Ptx};
 use ptxlens_report::{Measured, Report};
 use ptxlens_toolchain::Container;
 use rayon::prelude::*;
 
-use crate::by_kernel::ByKernel;
 use crate::distinct::Found;
 use crate::exact::Job;
-use crate::inputs::{Input, expand, has_extension};
-use crate::{Cause, Exact, Failure, KernelFilter, Progress, binary, distinct, triton};
-
-/// What to analyse, and how.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Settings {
-    /// The launch of every kernel.
-    pub options: Options,
-    /// Each gives an entry for each kernel. If there are none, `options` decides.
-    pub archs: Vec<Arch>,
-    /// Which kernels to keep.
-    pub kernel: Option<KernelFilter>,
-    /// Where exact figures come from. It goes before a cubin, and with neither, registers are estimated.
-    pub exact: Option<Exact>,
-    /// Hears of the work on binaries.
-    pub progress: Progress,
-    /// What a project says about single kernels. `options` goes before it.
-    pub(crate) by_kernel: ByKernel,
-}
+use crate::inputs::{Input, Origin, has_extension};
+use crate::walk::expand;
+use crate::{Cause, Failure, Settings, binary, distinct, triton};
 
 /// The report on what could be analysed, and the inputs that could not.
 #[derive(Debug)]
@@ -53,9 +35,8 @@ pub fn analyze_paths(paths: &[impl AsRef<Path>], settings: &Settings) -> Outcome
 
 pub(crate) fn analyze_inputs(inputs: Vec<Result<Input, Failure>>, settings: &Settings) -> Outcome {
     let analyze = |input: Input| {
-        let found =
-            analyze_file(&input, settings).map_err(|cause| Failure { file: input.name(), cause });
-        (input.path().to_owned(), input.folder, found)
+        let found = analyze_file(&input, settings).map_err(|it| Failure::new(input.path(), it));
+        (scope(&input), input.origin, found)
     };
     let results: Vec<_> =
         inputs.into_par_iter().with_max_len(1).map(|input| input.map(analyze)).collect();
@@ -63,15 +44,12 @@ pub(crate) fn analyze_inputs(inputs: Vec<Result<Input, Failure>>, settings: &Set
     let (mut scopes, mut failures, mut notes) = (Vec::new(), Vec::new(), Vec::new());
     let (mut used_arguments, mut folders_with_code) = (Vec::new(), BTreeMap::new());
     for result in results {
-        let found = result.and_then(|(path, folder, found)| {
-            if let Some(folder) = &folder {
+        let found = result.and_then(|(scope, origin, found)| {
+            if let Origin::Folder(folder) | Origin::Pattern(folder) = origin {
                 let has_code = found.as_ref().map_or(true, |found| found.has_code);
-                *folders_with_code.entry(folder.clone()).or_default() |= has_code;
+                *folders_with_code.entry(folder).or_default() |= has_code;
             }
-            // The `.ptx` and the `.cubin` of a Triton kernel are one input, even if both are named.
-            let is_cubin = has_extension(&path, "cubin");
-            let own = if is_cubin { path.with_extension("ptx") } else { path };
-            Ok((folder.unwrap_or(own), found?))
+            Ok((scope, found?))
         });
         match found {
             Ok((scope, found)) => {
@@ -83,10 +61,7 @@ pub(crate) fn analyze_inputs(inputs: Vec<Result<Input, Failure>>, settings: &Set
         }
     }
     let empty = folders_with_code.into_iter().filter(|(_, has_code): &(_, bool)| !has_code);
-    failures.extend(empty.map(|(folder, _)| Failure {
-        file: folder.display().to_string(),
-        cause: Cause::EmptyFolder,
-    }));
+    failures.extend(empty.map(|(folder, _)| Failure::new(&folder, Cause::EmptyFolder)));
     let mut kernels = distinct::reports(scopes);
     triton::number_namesakes(&mut kernels);
     if let Some(filter) = &settings.kernel {
@@ -101,6 +76,16 @@ pub(crate) fn analyze_inputs(inputs: Vec<Result<Input, Failure>>, settings: &Set
     Outcome { report, failures, unused_arguments, unused_settings }
 }
 
+/// Where copies of a kernel count as one.
+fn scope(input: &Input) -> PathBuf {
+    match &input.origin {
+        Origin::Folder(folder) => folder.clone(),
+        // The `.ptx` and the `.cubin` of a Triton kernel are one input, even if both are named.
+        _ if has_extension(input.path(), "cubin") => input.path().with_extension("ptx"),
+        _ => input.path().to_owned(),
+    }
+}
+
 /// What a file, or a part of one, gave.
 #[derive(Default)]
 pub(crate) struct FileReport {
@@ -112,6 +97,14 @@ pub(crate) struct FileReport {
 }
 
 impl FileReport {
+    /// For GPU code that is sound but of no use: a failure if the file was named, and else a note.
+    pub(crate) fn passed_over(input: &Input, cause: Cause) -> Result<Self, Cause> {
+        if input.is_named() {
+            return Err(cause);
+        }
+        Ok(Self { notes: vec![format!("{}: {cause}", input.name())], ..Self::default() })
+    }
+
     pub(crate) fn append(&mut self, other: Self) {
         self.kernels.extend(other.kernels);
         self.used_arguments.extend(other.used_arguments);
@@ -175,19 +168,4 @@ pub(crate) fn analyze_text(
         notes: Vec::new(),
         has_code: true,
     })
-}
-
-impl Settings {
-    /// The options for each distinct architecture.
-    pub(crate) fn variants(&self) -> Vec<Options> {
-        let mut variants = Vec::new();
-        for &arch in &self.archs {
-            let mut options = self.options.clone();
-            options.arch = Some(arch);
-            if !variants.contains(&options) {
-                variants.push(options);
-            }
-        }
-        if variants.is_empty() { vec![self.options.clone()] } else { variants }
-    }
 }

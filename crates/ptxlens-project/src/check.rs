@@ -1,13 +1,15 @@
 //! A project's kernels against its baseline.
 
+use std::collections::HashSet;
 use std::io::ErrorKind;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use ptxlens_diff::{ChangeKind, DiffReport, Severity, Snapshot, check_report};
 
 use crate::analyze::analyze_inputs;
-use crate::diff::{conclude, narrow, no_kernels, unmodelled_note};
-use crate::inputs::{expand, glob};
+use crate::inputs::read_file;
+use crate::sides::{conclude, narrow, no_kernels, unmodelled_note};
+use crate::walk::expand_pattern;
 use crate::{Error, Outcome, Project, write_atomically};
 
 impl Project {
@@ -22,8 +24,9 @@ impl Project {
         narrow(&mut baseline, &self.settings);
         let outcome = self.analyze()?;
         // The kernels of a file that could not be read are not known to be gone.
-        let failed: Vec<_> = outcome.failures.iter().map(|it| self.portable(&it.file)).collect();
-        let was_read = |file: &str| !failed.iter().any(|it| Path::new(file).starts_with(it));
+        let failed: HashSet<PathBuf> =
+            outcome.failures.iter().map(|it| self.portable(&it.file).into()).collect();
+        let was_read = |file: &str| !Path::new(file).ancestors().any(|it| failed.contains(it));
         baseline.kernels.retain(|kernel| was_read(kernel.file()));
         conclude(self.judge(&baseline, &outcome), outcome.failures)
     }
@@ -54,7 +57,7 @@ impl Project {
 
     fn read_baseline(&self) -> Result<Option<Snapshot>, Error> {
         let path = self.baseline_path();
-        match std::fs::read(&path).map(|bytes| Snapshot::from_json(&bytes)) {
+        match read_file(&path).map(|bytes| Snapshot::from_json(&bytes)) {
             Ok(Ok(baseline)) => Ok(Some(baseline)),
             Ok(Err(reason)) => Err(Error::Baseline { path, reason }),
             Err(reason) if reason.kind() == ErrorKind::NotFound => Ok(None),
@@ -63,14 +66,9 @@ impl Project {
     }
 
     fn analyze(&self) -> Result<Outcome, Error> {
-        let mut inputs = Vec::new();
-        for pattern in &self.inputs {
-            match glob(&self.root, pattern) {
-                Ok(paths) => inputs.extend(paths.iter().flat_map(|path| expand(path))),
-                Err(failure) => inputs.push(Err(failure)),
-            }
-        }
-        let mut seen = std::collections::HashSet::new();
+        let mut inputs: Vec<_> =
+            self.inputs.iter().flat_map(|it| expand_pattern(&self.root, it)).collect();
+        let mut seen = HashSet::new();
         inputs.retain(|input| {
             input.as_ref().map_or(true, |it| seen.insert(self.portable(&it.name())))
         });

@@ -1,14 +1,15 @@
 //! Two paths to a verdict.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use ptxlens_analysis::Argument;
 use ptxlens_diff::{DiffReport, KernelSnapshot, Snapshot, compare_snapshots, compare_variants};
-use ptxlens_report::Report;
 
 use crate::analyze::analyze_inputs;
-use crate::inputs::{Input, STANDARD_INPUT, expand};
+use crate::inputs::{Input, Origin, STANDARD_INPUT};
+use crate::sides::{conclude, narrow, no_kernels, unmodelled_note};
+use crate::walk::expand;
 use crate::{Error, Failure, KernelFilter, Project, Settings};
 
 impl Project {
@@ -47,12 +48,12 @@ impl Project {
         let mut failures = std::mem::take(&mut before.failures);
         failures.append(&mut after.failures);
         // What one side could not read must not look added to the other, or removed from it.
-        let failed: Vec<_> = failures.iter().map(|failure| Path::new(&failure.file)).collect();
+        let failed: HashSet<_> = failures.iter().map(|failure| Path::new(&failure.file)).collect();
         for (index, side) in [&mut before, &mut after].into_iter().enumerate() {
             let (path, other) = (sides[index].0, sides[1 - index].0);
             let is_unread = |kernel: &KernelSnapshot| {
                 let below = Path::new(kernel.file()).strip_prefix(path);
-                below.is_ok_and(|below| failed.contains(&other.join(below).as_path()))
+                below.is_ok_and(|below| failed.contains(other.join(below).as_path()))
             };
             side.snapshot.kernels.retain(|kernel| !is_unread(kernel));
         }
@@ -90,7 +91,7 @@ impl Side {
         let inputs = if path.is_dir() {
             expand(path)
         } else {
-            let mut input = Input::new(path.to_owned());
+            let mut input = Input::new(path.to_owned(), Origin::Named);
             match read_saved(&mut input) {
                 Ok(Some(mut snapshot)) => {
                     narrow(&mut snapshot, settings);
@@ -103,7 +104,7 @@ impl Side {
                     };
                 }
                 Ok(None) => vec![Ok(input)],
-                Err(cause) => vec![Err(Failure { file: input.name(), cause })],
+                Err(cause) => vec![Err(Failure::new(path, cause))],
             }
         };
         let outcome = analyze_inputs(inputs, settings);
@@ -124,28 +125,6 @@ fn read_saved(input: &mut Input) -> Result<Option<Snapshot>, crate::Cause> {
     Ok(Snapshot::is_json(bytes).then(|| Snapshot::from_json(bytes)).transpose()?)
 }
 
-/// Leaves of a saved side what an analysis with these settings would have covered.
-pub(crate) fn narrow(saved: &mut Snapshot, settings: &Settings) {
-    let kernels = &mut saved.kernels;
-    if let Some(filter) = &settings.kernel {
-        filter.retain(kernels, |it| [it.name().to_owned(), it.demangled_name().to_owned()]);
-    }
-    let options = &settings.options;
-    let archs =
-        settings.archs.iter().copied().chain(options.arch).chain(options.gpu.map(|it| it.arch()));
-    let archs: Vec<_> = archs.map(|arch| arch.to_string()).collect();
-    let is_wanted = |kernel: &KernelSnapshot| archs.iter().any(|arch| arch == kernel.arch());
-    if kernels.iter().any(is_wanted) {
-        kernels.retain(is_wanted);
-    }
-    let is_off =
-        |name: &str| name.parse().is_ok_and(|rule| options.rule_levels.get(&rule) == Some(&None));
-    for kernel in kernels {
-        kernel.retain_findings(|rule, _| !is_off(rule));
-        settings.by_kernel.remove_allowed_from_saved(kernel);
-    }
-}
-
 fn expect_one_kernel(side: &Snapshot, filter: &KernelFilter) -> Result<(), Error> {
     let names: BTreeSet<_> =
         side.kernels.iter().map(|it| (it.demangled_name(), it.file())).collect();
@@ -157,23 +136,4 @@ fn expect_one_kernel(side: &Snapshot, filter: &KernelFilter) -> Result<(), Error
     let rest = (names.len() > LISTED).then(|| format!("and {} more", names.len() - LISTED));
     let pattern = filter.pattern().to_owned();
     Err(Error::Ambiguous { pattern, candidates: listed.chain(rest).collect() })
-}
-
-pub(crate) fn no_kernels(side: &str, filter: Option<&KernelFilter>) -> Error {
-    Error::NoKernels { side: side.to_owned(), pattern: filter.map(|it| it.pattern().to_owned()) }
-}
-
-pub(crate) fn unmodelled_note(report: &Report) -> Option<String> {
-    let words = report.kernels.iter().flat_map(|kernel| &kernel.unmodelled);
-    let words = Vec::from_iter(BTreeSet::from_iter(words.map(|word| &word.name[..])));
-    (!words.is_empty()).then(|| format!("this version does not model {}", words.join(", ")))
-}
-
-/// A verdict that leaves out an input is an error, so that no caller can take it for a pass.
-pub(crate) fn conclude(mut diff: DiffReport, failures: Vec<Failure>) -> Result<DiffReport, Error> {
-    if failures.is_empty() {
-        return Ok(diff);
-    }
-    diff.failed_inputs = failures.iter().map(|failure| failure.file.clone()).collect();
-    Err(Error::Inputs { failures, partial: Some(Box::new(diff)) })
 }

@@ -8,6 +8,7 @@ use ptxlens_report::Measured;
 use ptxlens_toolchain::{Log, Ptxas};
 use rayon::prelude::*;
 
+use crate::inputs::read_file;
 use crate::{Cause, Failure};
 
 /// Where exact figures come from. A file with a kernel that gets none fails; it is never estimated instead.
@@ -28,10 +29,7 @@ impl Exact {
     pub fn read_logs(paths: &[impl AsRef<Path>]) -> Result<Self, Failure> {
         let mut text = String::new();
         for path in paths.iter().map(AsRef::as_ref) {
-            let bytes = std::fs::read(path).map_err(|error| Failure {
-                file: path.display().to_string(),
-                cause: error.into(),
-            })?;
+            let bytes = read_file(path).map_err(|error| Failure::new(path, error))?;
             text += &ptxlens_parser::decode(&bytes);
             text.push('\n');
         }

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use ptxlens_toolchain::{Container, EmbeddedPtx, read_binary};
+use ptxlens_toolchain::{Container, EmbeddedPtx};
 
-use crate::binary::Contents;
-use crate::inputs::{Input, STANDARD_INPUT, expand};
+use crate::contents::Contents;
+use crate::inputs::{Input, STANDARD_INPUT};
+use crate::walk::expand;
 use crate::{Cause, Failure, write_atomically};
 
 /// Leaves room for the number and the architecture, within what file systems allow.
@@ -30,28 +31,23 @@ pub fn extract(path: &Path, out: &Path) -> Extracted {
         let result = input.and_then(|input| {
             let below = input.path().strip_prefix(path).unwrap_or(Path::new(""));
             extract_file(&input, &out.join(below), &mut done)
-                .map_err(|cause| Failure { file: input.name(), cause })
+                .map_err(|cause| Failure::new(input.path(), cause))
         });
         done.failures.extend(result.err());
     }
     if done.files.is_empty() && done.failures.is_empty() {
-        done.failures.push(Failure { file: path.display().to_string(), cause: Cause::NoPtx });
+        done.failures.push(Failure::new(path, Cause::NoPtx));
     }
     done
 }
 
 fn extract_file(input: &Input, out: &Path, done: &mut Extracted) -> Result<(), Cause> {
     let (bytes, file) = (input.read()?, input.name());
-    if input.is_passed_over(&bytes) {
-        return Ok(());
-    }
     if Container::of(&bytes).is_none() {
-        return if input.is_walked() { Ok(()) } else { Err(Cause::NotBinary) };
+        return if input.is_named() { Err(Cause::NotBinary) } else { Ok(()) };
     }
-    let mut contents = Contents::default();
     let before = done.files.len();
-    let read = read_binary(&bytes, |modules| {
-        contents.add(modules);
+    let contents = Contents::read(input, &bytes, |modules| {
         for ptx in modules.iter().flat_map(|module| module.ptx(|_| true)) {
             let ptx = ptx?;
             let path = out.join(ptx_name(&file, &ptx));
@@ -60,18 +56,15 @@ fn extract_file(input: &Input, out: &Path, done: &mut Extracted) -> Result<(), C
             written.map_err(|reason| Cause::Write { path: path.clone(), reason })?;
             done.files.push(path);
         }
-        Ok::<_, Cause>(())
-    });
-    if !(input.is_other_zip(&bytes) && contents.is_empty()) {
-        read?;
-    }
-    if done.files.len() == before && !input.is_walked() {
+        Ok(())
+    })?;
+    if done.files.len() == before && input.is_named() {
         return Err(match contents.why_nothing() {
             Cause::OtherArchs(_) => Cause::NoPtx,
             cause => cause,
         });
     }
-    done.notes.extend(contents.unread().map(|list| format!("{file}: cannot read {list}")));
+    done.notes.extend(contents.note(&file));
     Ok(())
 }
 

@@ -1,13 +1,13 @@
 //! Choosing kernels by name.
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{GlobBuilder, GlobSet};
 
 /// Keeps kernels whose mangled or demangled name contains a pattern, or matches it as a glob if it has `*` or `?`.
 /// Where a kernel has exactly that name, only it is kept.
 #[derive(Clone, Debug)]
 pub struct KernelFilter {
     pattern: String,
-    glob: Option<GlobMatcher>,
+    glob: Option<GlobSet>,
 }
 
 impl KernelFilter {
@@ -20,13 +20,10 @@ impl KernelFilter {
         while glob.contains("**") {
             glob = glob.replace("**", "*");
         }
-        let glob = pattern
-            .contains(['*', '?'])
-            .then(|| GlobBuilder::new(&glob).backslash_escape(false).build().ok());
-        Self {
-            pattern: pattern.to_owned(),
-            glob: glob.flatten().map(|glob| glob.compile_matcher()),
-        }
+        // A set fails on a pattern that is too large, where a single glob's matcher would panic.
+        let compile = || GlobSet::new([GlobBuilder::new(&glob).backslash_escape(false).build()?]);
+        let glob = pattern.contains(['*', '?']).then(compile).and_then(Result::ok);
+        Self { pattern: pattern.to_owned(), glob }
     }
 
     /// The pattern as given.

@@ -1,57 +1,41 @@
-//! From the paths that were given to the files to read.
+//! One file to read, and how it was come by.
 
 use std::borrow::Cow;
+use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
-
-use globset::GlobBuilder;
-use ptxlens_toolchain::Container;
-use walkdir::WalkDir;
-
-use crate::analyze::FileReport;
-use crate::{Cause, Failure};
+use std::path::{Path, PathBuf};
 
 pub(crate) const STANDARD_INPUT: &str = "-";
+/// A pipe or a device may never end.
+const MAX_STREAM_BYTES: u64 = 4 << 30;
 
 pub(crate) struct Input {
     path: PathBuf,
-    /// The folder whose walk found it.
-    pub(crate) folder: Option<PathBuf>,
+    pub(crate) origin: Origin,
     /// Its content, if that has been read: a pipe gives it only once.
     bytes: Option<Vec<u8>>,
 }
 
+/// A file that was named must hold GPU code. Of those that were come upon, one must.
+pub(crate) enum Origin {
+    Named,
+    /// Found by the walk of this folder.
+    Folder(PathBuf),
+    /// Matched by this pattern.
+    Pattern(PathBuf),
+}
+
 impl Input {
-    pub(crate) fn new(path: PathBuf) -> Self {
-        Self { path, folder: None, bytes: None }
+    pub(crate) fn new(path: PathBuf, origin: Origin) -> Self {
+        Self { path, origin, bytes: None }
     }
 
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }
 
-    pub(crate) fn is_walked(&self) -> bool {
-        self.folder.is_some()
-    }
-
-    /// Whether a walk came upon an object or a library with no trace of GPU code. It need not even be sound.
-    pub(crate) fn is_passed_over(&self, bytes: &[u8]) -> bool {
-        let is_host = matches!(Container::of(bytes), Some(Container::Elf | Container::Archive));
-        self.is_walked() && is_host && !Container::shows_gpu_code(bytes)
-    }
-
-    /// Many formats are zip files. Of those that a walk comes upon, only a wheel must be readable.
-    pub(crate) fn is_other_zip(&self, bytes: &[u8]) -> bool {
-        let is_zip = Container::of(bytes) == Some(Container::Zip);
-        self.is_walked() && is_zip && !has_extension(&self.path, "whl")
-    }
-
-    /// For GPU code that is sound but of no use: a note if a walk came upon it, and else a failure.
-    pub(crate) fn pass_over(&self, cause: Cause) -> Result<FileReport, Cause> {
-        if !self.is_walked() {
-            return Err(cause);
-        }
-        Ok(FileReport { notes: vec![format!("{}: {cause}", self.name())], ..FileReport::default() })
+    pub(crate) fn is_named(&self) -> bool {
+        matches!(self.origin, Origin::Named)
     }
 
     pub(crate) fn name(&self) -> String {
@@ -59,15 +43,13 @@ impl Input {
     }
 
     pub(crate) fn read(&self) -> io::Result<Cow<'_, [u8]>> {
-        if let Some(bytes) = &self.bytes {
-            return Ok(bytes.into());
+        match &self.bytes {
+            Some(bytes) => Ok(bytes.into()),
+            None if self.path == Path::new(STANDARD_INPUT) => {
+                read_stream(io::stdin(), MAX_STREAM_BYTES).map(Cow::from)
+            }
+            None => read_file(&self.path).map(Cow::from),
         }
-        if self.path != Path::new(STANDARD_INPUT) {
-            return std::fs::read(&self.path).map(Cow::Owned);
-        }
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes)?;
-        Ok(bytes.into())
     }
 
     /// Reads it, and keeps the bytes for the next reader.
@@ -77,79 +59,38 @@ impl Input {
     }
 }
 
+/// The content of a file, a pipe or a device.
+pub(crate) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    if path.is_file() {
+        std::fs::read(path)
+    } else {
+        read_stream(File::open(path)?, MAX_STREAM_BYTES)
+    }
+}
+
+fn read_stream(stream: impl Read, limit: u64) -> io::Result<Vec<u8>> {
+    let (mut bytes, mut stream) = (Vec::new(), stream.take(limit));
+    stream.read_to_end(&mut bytes)?;
+    if stream.limit() == 0 {
+        let message =
+            format!("it does not end within {limit} bytes, the limit for a pipe or a device");
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    Ok(bytes)
+}
+
 pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
-/// Whether its name promises GPU code, so that a fault in it must not be passed over.
-fn is_named_as_gpu_code(path: &Path) -> bool {
-    ["ptx", "cubin", "fatbin"].iter().any(|extension| has_extension(path, extension))
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// One that cannot be opened is kept if its name is a binary's, so that the reason is reported.
-fn may_be_binary(path: &Path) -> bool {
-    let mut start = Vec::new();
-    let read = std::fs::File::open(path)
-        .and_then(|file| file.take(Container::SIGNATURE_BYTES).read_to_end(&mut start));
-    match read {
-        Ok(_) => Container::of(&start).is_some(),
-        Err(_) => {
-            ["cubin", "fatbin", "o", "a", "so", "whl"].iter().any(|it| has_extension(path, it))
-        }
+    #[test]
+    fn a_stream_that_never_ends_is_refused() {
+        assert_eq!(read_stream(&b"abc"[..], 4).unwrap(), b"abc");
+        let error = read_stream(io::repeat(b' '), 4).unwrap_err();
+        assert!(error.to_string().contains("does not end within 4 bytes"));
     }
-}
-
-/// A file as it is, or the `.ptx` files and the binaries under a folder, sorted by name.
-pub(crate) fn expand(path: &Path) -> Vec<Result<Input, Failure>> {
-    let failure = |path: &Path, cause| Err(Failure { file: path.display().to_string(), cause });
-    if !path.is_dir() || path == Path::new(STANDARD_INPUT) {
-        return vec![Ok(Input::new(path.to_owned()))];
-    }
-    let is_input = |path: &Path| has_extension(path, "ptx") || may_be_binary(path);
-    let mut inputs = Vec::new();
-    for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
-        match entry {
-            Ok(entry) if entry.file_type().is_file() && is_input(entry.path()) => inputs
-                .push(Ok(Input { folder: Some(path.to_owned()), ..Input::new(entry.into_path()) })),
-            Ok(_) => {}
-            Err(error) => {
-                let place = error.path().unwrap_or(path).to_owned();
-                // A link back up the tree hides nothing, nor does a dangling one that is not named as GPU code.
-                let hidden = error.into_io_error().filter(|e| {
-                    e.kind() != io::ErrorKind::NotFound || is_named_as_gpu_code(&place)
-                });
-                inputs.extend(hidden.map(|error| failure(&place, error.into())));
-            }
-        }
-    }
-    if inputs.is_empty() { vec![failure(path, Cause::EmptyFolder)] } else { inputs }
-}
-
-/// The paths under `root` that a pattern with `*` or `?` stands for, sorted. Any other path stands for itself.
-pub(crate) fn glob(root: &Path, pattern: &Path) -> Result<Vec<PathBuf>, Failure> {
-    let is_plain = |part: &Component<'_>| !matches!(part, Component::Normal(name) if name.to_string_lossy().contains(['*', '?']));
-    let start = root.join(PathBuf::from_iter(pattern.components().take_while(is_plain)));
-    let rest: Vec<_> = (pattern.components().skip_while(is_plain))
-        .map(|part| part.as_os_str().to_string_lossy())
-        .collect();
-    if rest.is_empty() {
-        return Ok(vec![start]);
-    }
-    let failure = |cause| Failure { file: root.join(pattern).display().to_string(), cause };
-    let glob = GlobBuilder::new(&rest.join("/")).literal_separator(true).build();
-    let glob = glob.map_err(|error| failure(io::Error::other(error.kind().to_string()).into()))?;
-    let glob = glob.compile_matcher();
-    let depth = if rest.iter().any(|part| part == "**") { usize::MAX } else { rest.len() };
-    let folder = start.join(".");
-    let walk = WalkDir::new(&folder).follow_links(true).max_depth(depth).sort_by_file_name();
-    let mut paths: Vec<PathBuf> = Vec::new();
-    for entry in walk.min_depth(1).into_iter().flatten() {
-        let below = entry.path().strip_prefix(&folder).unwrap_or(entry.path());
-        let path = start.join(below);
-        // A folder that matches is walked in its turn.
-        if glob.is_match(below) && !paths.last().is_some_and(|last| path.starts_with(last)) {
-            paths.push(path);
-        }
-    }
-    if paths.is_empty() { Err(failure(Cause::NoMatch)) } else { Ok(paths) }
 }

@@ -102,8 +102,9 @@ impl<'j> Join<'j> {
     ) -> Self {
         let mut compiled: HashMap<_, Vec<_>> = HashMap::new();
         for (index, _, kernel) in kernels(targets, cubins) {
-            let namesakes = compiled.entry((index, &kernel.name[..])).or_default();
-            namesakes.push(kernel);
+            compiled.entry((index, &kernel.name[..])).or_default().push(kernel);
+        }
+        for namesakes in compiled.values_mut() {
             namesakes.sort_by_key(|kernel| kernel.measured.is_lower_bound);
         }
         let found = FileReport { has_code: !targets.is_empty(), ..FileReport::default() };

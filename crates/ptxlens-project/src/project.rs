@@ -7,6 +7,7 @@ use ptxlens_analysis::{Arch, ValueError};
 use ptxlens_diff::DiffThresholds;
 use ptxlens_parser::LineIndex;
 
+use crate::inputs::read_file;
 use crate::{Error, Exact, Ptxas, Settings, config};
 
 /// The name of a project's configuration.
@@ -79,7 +80,7 @@ impl Project {
     /// Reads a configuration. The paths in it start from its folder.
     pub fn open(file: impl AsRef<Path>) -> Result<Self, Error> {
         let path = file.as_ref().to_owned();
-        let bytes = std::fs::read(&path);
+        let bytes = read_file(&path);
         let bytes = bytes.map_err(|reason| Error::Read { path: path.clone(), reason })?;
         let text = ptxlens_parser::decode(&bytes);
         let root = path.parent().map(Path::to_owned).unwrap_or_default();
@@ -129,11 +130,5 @@ impl Project {
             (given, _) => given,
         };
         Ok(settings)
-    }
-}
-
-impl Settings {
-    pub(crate) fn names_archs(&self) -> bool {
-        !self.archs.is_empty() || self.options.arch.is_some() || self.options.gpu.is_some()
     }
 }

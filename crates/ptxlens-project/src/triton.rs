@@ -1,7 +1,6 @@
 //! A kernel in a Triton cache: a `.ptx`, a `.cubin` and a `.json` of one name.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
 
 use ptxlens_analysis::Block;
 use ptxlens_parser::decode;
@@ -9,7 +8,7 @@ use ptxlens_report::KernelReport;
 use ptxlens_toolchain::{Cubin, ImageKind, TritonMetadata};
 
 use crate::analyze::FileReport;
-use crate::inputs::{Input, has_extension};
+use crate::inputs::{Input, Origin, has_extension};
 use crate::join::{Join, Target};
 use crate::{Cause, Settings};
 
@@ -28,12 +27,14 @@ pub(crate) fn analyze(
     settings: &Settings,
 ) -> Result<FileReport, Cause> {
     let is_cubin = has_extension(input.path(), "cubin");
+    let is_walked = matches!(input.origin, Origin::Folder(_));
+    if is_cubin && is_walked && input.path().with_extension("ptx").is_file() {
+        // The walk has the `.ptx` too, which stands for both.
+        return Ok(FileReport::default());
+    }
     let own = Some(input.read()?.into_owned());
     let (ptx, cubin) =
         if is_cubin { (beside(input, "ptx")?, own) } else { (own, beside(input, "cubin")?) };
-    if is_cubin && ptx.is_some() && input.is_walked() {
-        return Ok(FileReport::default());
-    }
     let cubin = cubin.map(|bytes| Cubin::parse(&bytes)).transpose();
     let cubin = cubin.map_err(|error| in_file(input, "cubin", error.into()))?;
 
@@ -48,7 +49,8 @@ pub(crate) fn analyze(
     let images = [ptx.as_ref().map(|_| ImageKind::Ptx), arch.map(|_| ImageKind::Cubin)];
     let targets = Target::choose(images.into_iter().flatten().map(|kind| (kind, arch)), &variants);
     if targets.is_empty() {
-        return input.pass_over(Cause::OtherArchs(Vec::from_iter(arch.map(str::to_owned))));
+        let archs = Vec::from_iter(arch.map(str::to_owned));
+        return FileReport::passed_over(input, Cause::OtherArchs(archs));
     }
     let file = match ptx {
         Some(_) if is_cubin => input.path().with_extension("ptx").display().to_string(),
@@ -89,14 +91,11 @@ pub(crate) fn number_namesakes(kernels: &mut [KernelReport]) {
     }
 }
 
+/// Nobody named this file, so a pipe or a device in its place is not opened.
 fn beside(input: &Input, extension: &str) -> Result<Option<Vec<u8>>, Cause> {
-    match std::fs::read(input.path().with_extension(extension)) {
-        Ok(bytes) => Ok(Some(bytes)),
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::IsADirectory) => {
-            Ok(None)
-        }
-        Err(error) => Err(in_file(input, extension, error.into())),
-    }
+    let path = input.path().with_extension(extension);
+    let bytes = path.is_file().then(|| std::fs::read(path)).transpose();
+    bytes.map_err(|error| in_file(input, extension, error.into()))
 }
 
 fn in_file(input: &Input, extension: &str, cause: Cause) -> Cause {

@@ -1,25 +1,46 @@
 //! Replacing a file.
 
+use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
 
 /// Writes beside the file and renames, so that a full disk or an interrupt leaves the old one whole.
+///
+/// A link is followed, and on Unix the file keeps its permissions. A device, a pipe or a stream such as `/dev/stdout`
+/// cannot be replaced, and is written to as it is.
 pub fn write_atomically(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
-    let existing = path.metadata().ok();
-    if existing.as_ref().is_some_and(|found| !found.is_file()) {
-        // A device or a pipe cannot be renamed over.
-        return write(&mut std::fs::File::create(path)?);
-    }
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().unwrap_or(Path::new("."));
-    let mut draft =
-        tempfile::Builder::new().make_in(folder, |draft| std::fs::File::create_new(draft))?;
-    existing.map_or(Ok(()), |found| draft.as_file().set_permissions(found.permissions()))?;
+    let Some(file) = file_to_replace(path) else {
+        return write(&mut File::options().append(true).open(path)?);
+    };
+    let mut draft = AtomicWriteFile::open(file)?;
     write(&mut draft)?;
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    Ok(())
+    // On Linux the draft has no name until it is committed, so the wait for the disk comes first.
+    draft.sync_all()?;
+    draft.commit()
+}
+
+/// The ordinary file that the path leads to, which need not exist.
+fn file_to_replace(path: &Path) -> Option<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let folder = path.parent()?;
+        // An open stream may be a file too, but one that the shell still writes to, or appends to.
+        let real = folder.canonicalize().unwrap_or_default();
+        if real.starts_with("/proc") || real == Path::new("/dev/fd") {
+            return None;
+        }
+        match path.read_link() {
+            Ok(target) => path = folder.join(target),
+            Err(_) => return (path.is_file() || !path.exists()).then_some(path),
+        }
+    }
+    None
 }

@@ -118,7 +118,9 @@ fn a_bad_input_is_no_pass_no_removal_and_no_update() {
     scratch.update().unwrap();
     let good = scratch.read(BASELINE);
     scratch.write("ptx/gemm.ptx", "not PTX");
-    let Err(Error::Inputs { failures, partial: Some(diff) }) = scratch.check() else { panic!() };
+    let Err(Error::Inputs { failures, partial: Some(diff), .. }) = scratch.check() else {
+        panic!()
+    };
     assert!(
         failures[0].file.ends_with("gemm.ptx") && diff.failed_inputs == [&failures[0].file[..]]
     );

@@ -60,7 +60,7 @@ impl Reporting {
         let (mut diff, status) = match verdict {
             Ok(diff) if diff.has_regression => (diff, Status::Found),
             Ok(diff) => (diff, Status::Done),
-            Err(Error::Inputs { failures, partial }) => {
+            Err(Error::Inputs { failures, partial, .. }) => {
                 failures.iter().for_each(messages::failure);
                 let Some(diff) = partial else { return Ok(Status::Failed) };
                 (*diff, Status::Failed)

@@ -1,0 +1,43 @@
+//! What the caller asks of an analysis.
+
+use ptxlens_analysis::{Arch, Options};
+
+use crate::by_kernel::ByKernel;
+use crate::{Exact, KernelFilter, Progress};
+
+/// What to analyse, and how.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The launch of every kernel.
+    pub options: Options,
+    /// Each gives an entry for each kernel. If there are none, `options` decides.
+    pub archs: Vec<Arch>,
+    /// Which kernels to keep.
+    pub kernel: Option<KernelFilter>,
+    /// Where exact figures come from. It goes before a cubin, and with neither, registers are estimated.
+    pub exact: Option<Exact>,
+    /// Hears of the work on binaries.
+    pub progress: Progress,
+    /// What a project says about single kernels. `options` goes before it.
+    pub(crate) by_kernel: ByKernel,
+}
+
+impl Settings {
+    /// The options for each distinct architecture.
+    pub(crate) fn variants(&self) -> Vec<Options> {
+        let mut variants = Vec::new();
+        for &arch in &self.archs {
+            let mut options = self.options.clone();
+            options.arch = Some(arch);
+            if !variants.contains(&options) {
+                variants.push(options);
+            }
+        }
+        if variants.is_empty() { vec![self.options.clone()] } else { variants }
+    }
+
+    pub(crate) fn names_archs(&self) -> bool {
+        !self.archs.is_empty() || self.options.arch.is_some() || self.options.gpu.is_some()
+    }
+}
