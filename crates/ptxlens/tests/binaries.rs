@@ -6,7 +6,7 @@ mod support;
 
 use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use serde_json::{Value, json};
 use support::{Done, finish, ptxlens, root};
@@ -26,7 +26,11 @@ fn run(arguments: &str) -> Done {
 /// The given fields of each kernel.
 fn fields(done: &Done, pointers: &[&str]) -> Value {
     let row = |kernel: &Value| -> Value {
-        pointers.iter().map(|pointer| kernel.pointer(pointer).cloned().unwrap()).collect()
+        let field = |&pointer: &&str| match kernel.pointer(pointer).unwrap() {
+            Value::String(path) if pointer == "/file" => path.replace(MAIN_SEPARATOR, "/").into(),
+            value => value.clone(),
+        };
+        pointers.iter().map(field).collect()
     };
     done.json()["kernels"].as_array().unwrap().iter().map(row).collect()
 }
@@ -233,4 +237,16 @@ fn check_guards_a_library() {
     assert_eq!(run_in(folder.path(), "check").status, 0);
     fs::remove_file(folder.path().join("saxpy.cubin")).unwrap();
     assert_eq!(run_in(folder.path(), "check").status, 1);
+}
+
+#[test]
+fn a_pattern_passes_over_host_code_unless_it_matches_nothing_else() {
+    let folder = folder_of(&["host.o", "saxpy.o", "libkernels.a"]);
+    let update = |inputs: &str| {
+        fs::write(folder.path().join("ptxlens.toml"), format!("inputs = [{inputs}]")).unwrap();
+        run_in(folder.path(), "check --update --format json")
+    };
+    assert_eq!(fields(&update("'*.o'"), &["/file"]), json!([["saxpy.o"]]));
+    assert!(update("'h*.o', 'saxpy.o'").stderr.contains("h*.o: there are no .ptx files here"));
+    assert!(update("'host.o', 'saxpy.o'").stderr.contains("holds no GPU code"));
 }
