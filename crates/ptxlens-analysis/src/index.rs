@@ -30,7 +30,8 @@ macro_rules! ids {
 pub(crate) use ids;
 
 /// The ids from `start` up to `end`.
-pub(crate) fn range<I: Id>(start: I, end: I) -> impl DoubleEndedIterator<Item = I> + Clone {
+#[inline]
+pub(crate) fn range<I: Id>(start: I, end: I) -> impl DoubleEndedIterator<Item = I> + ExactSizeIterator + Clone {
     (start.index()..end.index()).map(I::new)
 }
 
@@ -115,22 +116,44 @@ pub(crate) struct Lists<I, T> {
 
 impl<I: Id, T: Copy + Default> Lists<I, T> {
     /// Groups pairs by id, keeping their order.
-    pub(crate) fn group(ids: usize, pairs: &[(I, T)]) -> Self {
+    pub(crate) fn group(ids: usize, pairs: impl DoubleEndedIterator<Item = (I, T)> + Clone) -> Self {
         let mut starts = vec![0u32; ids + 1];
-        for (id, _) in pairs {
-            starts[id.index()] += 1;
-        }
+        pairs.clone().for_each(|(id, _)| starts[id.index()] += 1);
         let mut total = 0;
         for start in &mut starts {
             total += *start;
             *start = total;
         }
-        let mut items = vec![T::default(); pairs.len()];
-        for &(id, item) in pairs.iter().rev() {
+        let mut items = vec![T::default(); total as usize];
+        pairs.rev().for_each(|(id, item)| {
             starts[id.index()] -= 1;
             items[starts[id.index()] as usize] = item;
-        }
+        });
         Self { starts, items, key: PhantomData }
+    }
+}
+
+impl<I: Id, T> Lists<I, T> {
+    /// No lists yet, and room for so many items.
+    pub(crate) fn with_capacity(items: usize) -> Self {
+        Self { starts: vec![0], items: Vec::with_capacity(items), key: PhantomData }
+    }
+
+    /// Adds to the list that is being written.
+    #[inline]
+    pub(crate) fn push(&mut self, item: T) {
+        self.items.push(item);
+    }
+
+    /// Ends the list that is being written, which takes the next id.
+    #[inline]
+    pub(crate) fn end_list(&mut self) {
+        self.starts.push(self.items.len() as u32);
+    }
+
+    /// The items in all the lists.
+    pub(crate) fn total(&self) -> usize {
+        self.items.len()
     }
 }
 

@@ -5,7 +5,7 @@ use ptxlens_report::{KernelReport, Limiter, Measured, Occupancy, build};
 
 use crate::detail::{Finished, detail};
 use crate::facts::{Facts, Program};
-use crate::ir::{Decoder, Kind, lower};
+use crate::ir::{Kind, lower};
 use crate::launch::Setup;
 use crate::module::{Census, Defined, ModuleIndex, Reach, SharedLayout, compiler, demangle};
 use crate::registers::Estimate;
@@ -29,9 +29,8 @@ pub(crate) fn report<'k>(
     measured.into_iter().for_each(|measured| setup.apply(measured));
     let reach = Reach::from(module, kernel);
     let shared = SharedLayout::of(module, &reach);
-    let mut decoder = Decoder::default();
-    let census = Census::of(module, &reach, &mut decoder);
-    let code = lower(module, &reach, lines, decoder);
+    let census = Census::of(module, &reach);
+    let code = lower(module, &reach, lines);
 
     let mut report = build!(KernelReport {
         name: kernel.function.name.to_owned(),

@@ -3,7 +3,7 @@
 use ptxlens_parser::{Function, FunctionKind, Item, LineIndex, Linkage, Outline};
 use ptxlens_report::{KernelReport, Measured};
 
-use crate::module::{Defined, ItemId, ModuleIndex, demangle};
+use crate::module::{Decoded, ItemId, ModuleIndex, demangle};
 use crate::{Arch, Argument, Error, Options, kernel, launch};
 
 /// The functions that a module may call without defining them, and without being linked.
@@ -108,7 +108,8 @@ impl<'k> Kernel<'k> {
         measured: Option<&Measured>,
     ) -> Result<KernelReport, Error> {
         let body = self.module.outline.parse_body(self.item as usize)?.unwrap_or_default();
-        let defined = Defined { item: self.item, function: self.function, body: &body };
+        let decoded = Decoded::new(body);
+let defined = decoded.defining(self.item, self.function);
         kernel::report(self.module, defined, self.lines, options, measured)
     }
 }

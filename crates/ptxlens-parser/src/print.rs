@@ -132,7 +132,7 @@ impl Display for Function<'_> {
         self.directives.iter().try_for_each(|directive| write!(f, "\n{directive}"))?;
         let Some(body) = &self.body else { return f.write_str(";") };
         f.write_str("\n{\n")?;
-        for statement in &body.statements {
+        for statement in body.statements() {
             let indent = if matches!(statement, Statement::Label(_)) { "" } else { "\t" };
             writeln!(f, "{indent}{}", body.display_statement(statement))?;
         }
@@ -197,24 +197,19 @@ fn plus(offset: i64) -> impl Display {
     optional("+", (offset != 0).then_some(offset), "")
 }
 
-impl Body<'_> {
-    /// One of this body's instructions as PTX.
-    pub fn display(&self, instruction: &Instruction<'_>) -> impl Display {
-        fmt::from_fn(move |f| {
-            if let Some(guard) = instruction.guard {
-                write!(
-                    f,
-                    "@{}{} ",
-                    if guard.negated { "!" } else { "" },
-                    self.name(guard.predicate)
-                )?;
-            }
-            let space = if instruction.operands.is_empty() { "" } else { " " };
-            write!(f, "{}{space}{};", instruction.mnemonic, self.operands(&instruction.operands))
-        })
+impl Display for Instruction<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if let Some(guard) = self.guard {
+            let negation = if guard.negated { "!" } else { "" };
+            write!(f, "@{negation}{} ", self.body.name(guard.predicate))?;
+        }
+        let space = if self.operands.is_empty() { "" } else { " " };
+        write!(f, "{}{space}{};", self.mnemonic, self.body.operands(self.operands))
     }
+}
 
-    fn display_statement(&self, statement: &Statement<'_>) -> impl Display {
+impl Body<'_> {
+    fn display_statement(&self, statement: Statement<'_>) -> impl Display {
         let targets = |f: &mut Formatter<'_>, directive: &str, list: &TargetList<'_>| {
             write!(
                 f,
@@ -224,7 +219,7 @@ impl Body<'_> {
             )
         };
         fmt::from_fn(move |f| match statement {
-            Statement::Instruction(instruction) => self.display(instruction).fmt(f),
+            Statement::Instruction(instruction) => instruction.fmt(f),
             Statement::Label(label) => write!(f, "{}:", label.name),
             Statement::Variable(variable) => write!(f, "{variable};"),
             Statement::Open => f.write_str("{"),
@@ -284,10 +279,11 @@ impl Body<'_> {
                 sum(f, *base, *offset)?;
                 f.write_str(if *unified { ".unified" } else { "" })
             }
-            Operand::Coordinates(parts) => write!(f, "[{}]", self.operands(parts)),
-            Operand::Vector(parts) => write!(f, "{{{}}}", self.operands(parts)),
-            Operand::List(parts) => write!(f, "({})", self.operands(parts)),
+            Operand::Coordinates(parts) => write!(f, "[{}]", self.operands(self.parts(*parts))),
+            Operand::Vector(parts) => write!(f, "{{{}}}", self.operands(self.parts(*parts))),
+            Operand::List(parts) => write!(f, "({})", self.operands(self.parts(*parts))),
             Operand::Pair(parts) => {
+let parts = self.parts(*parts);
                 self.write_operand(f, &parts[0])?;
                 f.write_str("|")?;
                 self.write_operand(f, &parts[1])

@@ -24,26 +24,57 @@ impl Span {
     }
 }
 
-/// Finds the line of a byte offset.
+/// Finds the line of a byte offset, in constant time.
 #[derive(Clone, Debug)]
 pub struct LineIndex {
-    newlines: Vec<u32>,
+    /// For each 64 bytes: the line that they start on, and a bit for each of them that is a line feed.
+    stretches: Vec<(u32, u64)>,
 }
 
 impl LineIndex {
     /// Indexes the text that the offsets refer to.
     pub fn new(text: &str) -> Self {
-        Self { newlines: memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32).collect() }
+        let (whole, rest) = text.as_bytes().as_chunks::<64>();
+        let last = std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0));
+        let mut line = 1u32;
+        let stretches = whole.iter().chain([&last]).map(line_feeds).map(|feeds| {
+            let next = line.saturating_add(feeds.count_ones());
+            (std::mem::replace(&mut line, next), feeds)
+        });
+        Self { stretches: stretches.collect() }
     }
 
-    /// The line that holds `offset`, counted from 1.
+    /// The line that holds `offset`, counted from 1. An offset past the end is on the last line.
+    #[inline]
     pub fn line(&self, offset: u32) -> u32 {
-        self.newlines.partition_point(|&newline| newline < offset) as u32 + 1
+        let offset = (offset as usize).min(64 * self.stretches.len() - 1);
+        let (line, feeds) = self.stretches[offset / 64];
+        line.saturating_add((feeds & !(u64::MAX << (offset % 64))).count_ones())
     }
+}
 
-    /// The same as [`line`](Self::line) for an offset on or after `line`, and quicker when it is close.
-    pub fn line_from(&self, line: u32, offset: u32) -> u32 {
-        let rest = self.newlines.get(line.saturating_sub(1) as usize..).unwrap_or_default();
-        line + rest.iter().take_while(|&&newline| newline < offset).count() as u32
+#[inline]
+fn line_feeds(bytes: &[u8; 64]) -> u64 {
+    // Multiplying by this gathers the lowest bits of eight bytes in the top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let marks = bytes.map(|byte| u8::from(byte == b'\n'));
+    let words = marks.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
+    words.rfold(0, |feeds, word| feeds << 8 | word.wrapping_mul(GATHER) >> 56)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::LineIndex;
+
+    #[test]
+    fn a_line_is_one_more_than_the_line_feeds_before_it() {
+        for length in [0, 1, 63, 64, 65, 300] {
+            let text: String = (0..length).map(|n| if n * n % 7 < 2 { '\n' } else { 'x' }).collect();
+            let index = LineIndex::new(&text);
+            for offset in 0..length + 70 {
+                let feeds = text[..offset.min(length)].matches('\n').count();
+                assert_eq!(index.line(offset as u32) as usize, feeds + 1);
+            }
+        }
     }
 }

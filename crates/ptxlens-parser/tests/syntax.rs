@@ -31,14 +31,14 @@ fn with_body<T>(code: &str, look: impl FnOnce(&Body<'_>) -> T) -> T {
 
 fn last_operand(code: &str) -> String {
     with_body(code, |body| {
-        format!("{:?}", body.instructions().last().unwrap().operands().last().unwrap())
+        format!("{:?}", body.instructions().last().unwrap().operands.last().unwrap())
     })
 }
 
 /// The symbol of each instruction's first operand.
 fn first_symbols(code: &str) -> Vec<(usize, SymbolKind)> {
     with_body(code, |body| {
-        let first = |instruction: &Instruction<'_>| match instruction.operands().first() {
+        let first = |instruction: Instruction<'_>| match instruction.operands.first() {
             Some(&Operand::Symbol(id)) => Some((id.index(), body.symbol(id).unwrap().kind)),
             _ => None,
         };
@@ -161,10 +161,9 @@ fn words_of_a_later_isa_are_kept() {
     with_body(code, |body| {
         let known: Vec<_> = body.instructions().map(|found| found.mnemonic.is_known()).collect();
         assert_eq!(known, [false, false, true, true]);
-        assert!(body.symbols.iter().any(|symbol| symbol.kind == SymbolKind::UnknownSpecial));
+        assert!(body.symbols().iter().any(|symbol| symbol.kind == SymbolKind::UnknownSpecial));
         assert!(
-            body.statements
-                .iter()
+            body.statements()
                 .any(|s| matches!(s, Statement::Unknown(found) if found.text == ".hint 1, \"x\";"))
         );
     });

@@ -3,6 +3,7 @@
 mod analysing;
 mod commands;
 mod messages;
+mod json;
 mod output;
 mod reporting;
 

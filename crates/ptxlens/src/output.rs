@@ -1,6 +1,6 @@
 //! Where results go: standard output, or a file.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anstream::{AutoStream, ColorChoice};
@@ -63,12 +63,7 @@ impl Destination {
     }
 
     pub fn write_json(&self, document: &impl serde::Serialize) -> Result<()> {
-        self.write_with(|out| {
-            let mut out = BufWriter::with_capacity(1 << 16, out);
-            serde_json::to_writer_pretty(&mut out, document)?;
-            out.write_all(b"\n")?;
-            out.flush()
-        })
+        self.write_with(|out| crate::json::write(out, document))
     }
 
     pub fn write_with(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {

@@ -21,7 +21,7 @@ pub(super) fn add(detail: &mut Detail, finished: &Finished<'_, '_>) {
     let (marks, sources) = (marks_by_offset(finished), &finished.facts.program.code.sources);
     let mut indices = FxHashMap::default();
     for (order, defined) in finished.reach.functions.iter().enumerate() {
-        let (body, mut line) = (defined.body, finished.lines.line(defined.function.span.start));
+        let (body, line) = (defined.body, finished.lines.line(defined.function.span.start));
         if order > 0 {
             detail.lines.push(build!(CodeLine {
                 line,
@@ -30,7 +30,7 @@ pub(super) fn add(detail: &mut Detail, finished: &Finished<'_, '_>) {
             }));
         }
         let targets: FxHashSet<_> = body
-            .symbols
+            .symbols()
             .iter()
             .map(|symbol| symbol.kind)
             .filter_map(|kind| match kind {
@@ -38,17 +38,17 @@ pub(super) fn add(detail: &mut Detail, finished: &Finished<'_, '_>) {
                 _ => None,
             })
             .collect();
-        for (statement, index) in body.statements.iter().zip(0..) {
+        for (statement, index) in body.statements().zip(0..) {
             let (kind, text, offset) = match statement {
                 Statement::Instruction(found) => {
-                    (LineKind::Instruction, body.display(found).to_string(), found.span.start)
+                    (LineKind::Instruction, found.to_string(), found.span.start)
                 }
                 Statement::Label(label) if targets.contains(&index) => {
                     (LineKind::Label, format!("{}:", label.name), label.span.start)
                 }
                 _ => continue,
             };
-            line = finished.lines.line_from(line, offset);
+            let line = finished.lines.line(offset);
             let Marks { source, live, loop_depth, is_divergent } =
                 marks.get(&offset).copied().unwrap_or_default();
             let source = source.and_then(|id| {

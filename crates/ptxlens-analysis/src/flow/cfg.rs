@@ -26,6 +26,8 @@ pub(crate) struct Cfg {
     pub(crate) post_dominators: Dominators,
     pub(crate) loops: Table<LoopId, Loop>,
     pub(crate) innermost: Table<BlockId, Option<LoopId>>,
+    /// Whether an edge goes backwards into a block without closing a loop.
+    pub(crate) is_irreducible_entry: Table<BlockId, bool>,
     pub(crate) exit: Option<BlockId>,
 }
 
@@ -35,8 +37,8 @@ impl Cfg {
         let count = text_spans.len();
         let [successors, predecessors] = both_ways(count, &text_edges);
         let rpo = reverse_postorder(count, BlockId(0), &successors);
-        let nesting =
-            nest(count, &rpo, &predecessors, &Dominators::compute(count, &rpo, &predecessors));
+        let dominators = Dominators::compute(count, &rpo, &predecessors);
+        let nesting = nest(count, &rpo, &predecessors, &dominators);
 
         let mut renumbered: Table<BlockId, Option<BlockId>> = Table::filled(count, None);
         nesting
@@ -56,7 +58,6 @@ impl Cfg {
 
         let count = spans.len();
         let [successors, predecessors] = both_ways(count, &edges);
-        let rpo: Vec<_> = rpo.iter().filter_map(|&old| renumbered[old]).collect();
         let exit = block_of[code.exit];
         let post_dominators = match exit {
             Some(exit) => Dominators::compute(
@@ -66,7 +67,11 @@ impl Cfg {
             ),
             None => Dominators::empty(count),
         };
-        let dominators = Dominators::compute(count, &rpo, &predecessors);
+        let dominators = dominators.renumbered(&nesting.order, &renumbered);
+        let is_irreducible_entry = spans.ids().map(|block| {
+            predecessors[block].iter().any(|&from| from >= block && !dominators.dominates(block, from))
+        });
+        let is_irreducible_entry = is_irreducible_entry.collect();
         let (loops, innermost) = (nesting.loops, nesting.innermost);
         Self {
             spans,
@@ -77,6 +82,7 @@ impl Cfg {
             post_dominators,
             loops,
             innermost,
+is_irreducible_entry,
             exit,
         }
     }
@@ -89,6 +95,7 @@ impl Cfg {
         self.spans.ids()
     }
 
+    #[inline]
     pub(crate) fn insts(
         &self,
         block: BlockId,
@@ -134,13 +141,6 @@ impl Cfg {
         self.block_of[inst]
             .and_then(|block| self.innermost[block])
             .map_or(0, |id| self.loops[id].depth)
-    }
-
-    /// Whether an edge goes backwards into this block without closing a loop.
-    pub(crate) fn is_irreducible_entry(&self, block: BlockId) -> bool {
-        self.predecessors[block]
-            .iter()
-            .any(|&from| from >= block && !self.dominators.dominates(block, from))
     }
 }
 

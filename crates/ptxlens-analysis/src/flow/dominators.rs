@@ -89,6 +89,14 @@ impl Dominators {
         tree
     }
 
+    /// The same tree for the blocks of `order`, under their `numbers`.
+    pub(super) fn renumbered(&self, order: &[BlockId], numbers: &Table<BlockId, Option<BlockId>>) -> Self {
+        Self {
+            parent: order.iter().map(|&old| numbers[self.parent[old]?]).collect(),
+            subtree: order.iter().map(|&old| self.subtree[old]).collect(),
+        }
+    }
+
     /// The tree of a graph in which nothing is reached.
     pub(super) fn empty(blocks: usize) -> Self {
         Self { parent: Table::filled(blocks, None), subtree: Table::filled(blocks, (u32::MAX, 0)) }
@@ -99,6 +107,7 @@ impl Dominators {
     }
 
     /// A block dominates itself.
+    #[inline]
     pub(crate) fn dominates(&self, above: BlockId, below: BlockId) -> bool {
         (self.subtree[above].0..self.subtree[above].1).contains(&self.subtree[below].0)
     }
@@ -109,9 +118,11 @@ pub(super) fn both_ways(
     blocks: usize,
     edges: &[(BlockId, BlockId)],
 ) -> [Lists<BlockId, BlockId>; 2] {
-    let mut reversed: Vec<_> = edges.iter().map(|&(from, to)| (to, from)).collect();
-    reversed.sort_by_key(|&(_, from)| from.index());
-    [Lists::group(blocks, edges), Lists::group(blocks, &reversed)]
+    let forwards = Lists::group(blocks, edges.iter().copied());
+    let reversed = (0..blocks).map(BlockId::new);
+    let reversed = reversed.flat_map(|from| forwards[from].iter().map(move |&to| (to, from)));
+    let backwards = Lists::group(blocks, reversed);
+    [forwards, backwards]
 }
 
 #[cfg(test)]
@@ -132,7 +143,7 @@ mod tests {
             let tree = Dominators::compute(9, &order, &predecessors);
             for &removed in &order[1..] {
                 let rest: Vec<_> = edges.iter().copied().filter(|&(_, to)| to != removed).collect();
-                let still_reached = reverse_postorder(9, BlockId(0), &Lists::group(9, &rest));
+                let still_reached = reverse_postorder(9, BlockId(0), &Lists::group(9, rest.into_iter()));
                 for &block in &order {
                     prop_assert_eq!(tree.dominates(removed, block), !still_reached.contains(&block));
                 }

@@ -1,37 +1,88 @@
-//! Liveness at the tops of blocks, by walking back from each use. The work is the size of the answer.
+//! Liveness at the tops of blocks, by walking back from the uses of 64 values at a time. The work is at most the
+//! size of the answer.
+
+use std::collections::BinaryHeap;
 
 use super::{BlockId, Cfg};
-use crate::index::{Id, Lists, Table};
+use crate::index::{Id, Lists, Table, ids};
 use crate::ir::Value;
 use crate::limits::MAX_LIVE_ENTRIES;
 
-/// The values live on entry to each block, in rising order. `None` if there are too many.
-///
-/// `exposed` has the blocks that read a value before they write it, and `written` the blocks that write it.
-pub(crate) fn live_in(
-    cfg: &Cfg,
-    values: usize,
-    exposed: &[(Value, BlockId)],
-    written: &Lists<Value, BlockId>,
-) -> Option<Lists<BlockId, Value>> {
-    let exposed = Lists::group(values, exposed);
-    let mut live: Table<BlockId, Option<Value>> = Table::filled(cfg.len(), None);
-    let mut writes = live.clone();
-    let (mut entries, mut work) = (Vec::new(), Vec::new());
-    for value in (0..values).map(Value::new).filter(|&value| !exposed[value].is_empty()) {
-        written[value].iter().for_each(|&block| writes[block] = Some(value));
-        work.extend(&exposed[value]);
-        while let Some(block) = work.pop() {
-            if live[block].replace(value) != Some(value) {
-                entries.push((block, value));
-                work.extend(
-                    cfg.predecessors[block].iter().filter(|&&from| writes[from] != Some(value)),
-                );
+ids! {
+    /// 64 consecutive values.
+    Batch;
+}
+
+/// The values live on entry to each block.
+pub(crate) struct LiveIn(Lists<BlockId, (Batch, u64)>);
+
+#[derive(Clone, Copy, Default)]
+struct Bits {
+    live: u64,
+    written: u64,
+    is_queued: bool,
+}
+
+impl LiveIn {
+    /// `exposed` has the blocks that read a value before they write it, and `written` the blocks that write such a
+    /// value. `None` if too many are live.
+    pub(crate) fn compute(
+        cfg: &Cfg,
+        values: usize,
+        exposed: &[(Value, BlockId)],
+        written: &[(Value, BlockId)],
+    ) -> Option<Self> {
+        let batches = values.div_ceil(64);
+        let [exposed, written] = [exposed, written].map(|pairs| {
+            let bits = pairs.iter().map(|&(value, block)| (Batch(value.0 / 64), (block, value.0 % 64)));
+            Lists::group(batches, bits)
+        });
+        let mut blocks: Table<BlockId, Bits> = Table::filled(cfg.len(), Bits::default());
+        let (mut entries, mut reached, mut count) = (Vec::new(), Vec::new(), 0);
+        // The latest block first, so that most are done once.
+        let mut work = BinaryHeap::new();
+        for batch in (0..batches).map(Batch::new) {
+            written[batch].iter().for_each(|&(block, bit)| blocks[block].written |= 1 << bit);
+            let mut add = |bits: &mut Bits, work: &mut BinaryHeap<_>, block, live: u64| {
+                if live & !bits.live != 0 {
+                    reached.extend((bits.live == 0).then_some(block));
+                    bits.live |= live;
+                    if !std::mem::replace(&mut bits.is_queued, true) {
+                        work.push(block);
+                    }
+                }
+            };
+            for &(block, bit) in &exposed[batch] {
+                add(&mut blocks[block], &mut work, block, 1 << bit);
+            }
+            while let Some(block) = work.pop() {
+                blocks[block].is_queued = false;
+                for &from in &cfg.predecessors[block] {
+                    let live = blocks[block].live & !blocks[from].written;
+                    add(&mut blocks[from], &mut work, from, live);
+                }
+            }
+            for block in reached.drain(..) {
+                let live = std::mem::take(&mut blocks[block].live);
+                count += live.count_ones() as usize;
+                entries.push((block, (batch, live)));
+            }
+            written[batch].iter().for_each(|&(block, _)| blocks[block].written = 0);
+            if count > MAX_LIVE_ENTRIES {
+                return None;
             }
         }
-        if entries.len() > MAX_LIVE_ENTRIES {
-            return None;
+        Some(Self(Lists::group(cfg.len(), entries.iter().copied())))
+    }
+
+    /// Calls `visit` with the values live at the top of a block, in rising order.
+    #[inline(always)]
+    pub(crate) fn for_each(&self, block: BlockId, mut visit: impl FnMut(Value)) {
+        for &(batch, mut live) in &self.0[block] {
+            while live != 0 {
+                visit(Value(64 * batch.0 + live.trailing_zeros()));
+                live &= live - 1;
+            }
         }
     }
-    Some(Lists::group(cfg.len(), &entries))
 }

@@ -62,8 +62,8 @@ pub(super) fn nest(
     }
 
     let top = BlockId::new(blocks);
-    let members: Vec<_> = rpo.iter().map(|&block| (around[block].unwrap_or(top), block)).collect();
-    let members = Lists::group(blocks + 1, &members);
+    let members = rpo.iter().map(|&block| (around[block].unwrap_or(top), block));
+    let members = Lists::group(blocks + 1, members);
     let mut nesting = Nesting {
         order: Vec::with_capacity(rpo.len()),
         loops: Table::default(),

@@ -67,7 +67,7 @@ impl Uniformity {
             let mut has_changed = false;
             for block in cfg.blocks() {
                 let gives_up =
-                    deciders.is_none() || cfg.is_irreducible_entry(block) || sweep == MAX_SWEEPS;
+                    deciders.is_none() || cfg.is_irreducible_entry[block] || sweep == MAX_SWEEPS;
                 let phis_changed =
                     found.visit_phis(program, block, deciders.as_ref().filter(|_| !gives_up));
                 has_changed |= phis_changed;
@@ -128,7 +128,31 @@ impl Uniformity {
         has_changed
     }
 
+    #[inline(always)]
     fn visit(&mut self, sources: &Sources<'_, '_>, block: BlockId, id: InstId) {
+        let code = &sources.program.code;
+        let inst = &code.insts[id];
+        let mut spread = Spread::default();
+        match inst.op.kind {
+            Kind::Nop | Kind::Store => return,
+            Kind::Shr | Kind::Div | Kind::And => return self.visit_bounded(sources, block, id),
+            kind if !kind.is_pure() => return self.visit_bounded(sources, block, id),
+            _ => {}
+        }
+        for operand in &code.operands[inst.input_range()] {
+            match *operand {
+                Operand::Value(value) => spread = spread.or(self.values[value]),
+                Operand::Constant(_) => {}
+                _ => return self.visit_bounded(sources, block, id),
+            }
+        }
+        for value in code.written(inst) {
+            self.values[value] = spread;
+        }
+    }
+
+    /// An instruction whose result may vary more than the values that it reads, or less.
+    fn visit_bounded(&mut self, sources: &Sources<'_, '_>, block: BlockId, id: InstId) {
         let Program { code, cfg, .. } = sources.program;
         let inst = &code.insts[id];
         if inst.result_range().is_empty() && inst.op.kind != Kind::Branch {
@@ -270,5 +294,5 @@ fn deciders(Program { cfg, values, .. }: &Program<'_>) -> Option<Lists<BlockId, 
             return None;
         }
     }
-    Some(Lists::group(cfg.len(), &pairs))
+    Some(Lists::group(cfg.len(), pairs.into_iter()))
 }

@@ -5,8 +5,8 @@
 
 use smallvec::SmallVec;
 
-use super::{BlockId, Cfg, live_in};
-use crate::index::{Lists, Table};
+use super::{BlockId, Cfg, Merging};
+use crate::index::Table;
 use crate::ir::{Code, InstId, Kind, Operand, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +43,7 @@ impl Values {
 
     /// `None` if the code is over budget, and is then left as it was.
     pub(crate) fn rename(code: &mut Code<'_>, cfg: &Cfg) -> Option<Self> {
-        let (live, written) = register_liveness(code, cfg)?;
+        let Merging { live, written } = Merging::find(code, cfg)?;
         let mut values = Self {
             info: Table::with_capacity(code.insts.len()),
             phis: Table::filled(cfg.len(), Vec::new()),
@@ -58,11 +58,21 @@ impl Values {
         // For each block not yet reached, a row of values for each edge into it, in the order of `live`.
         let mut arriving: Table<BlockId, Vec<Value>> = Table::filled(cfg.len(), Vec::new());
 
+        // Where control only falls from one block into the next, `current` is right as it stands.
+        let follows_on = |block: BlockId| {
+            matches!(cfg.predecessors[block], [from] if from.0 + 1 == block.0 && cfg.innermost[from] == cfg.innermost[block])
+        };
+        let mut registers = Vec::new();
+
         for block in cfg.blocks() {
             let rows = std::mem::take(&mut arriving[block]);
             let merge = Merge::at(cfg, block);
-            for (column, &register) in live[block].iter().enumerate() {
-                let inputs = rows.iter().skip(column).step_by(live[block].len()).copied();
+            registers.clear();
+            if !follows_on(block) {
+                live.for_each(block, |register| registers.push(register));
+            }
+            for (column, &register) in registers.iter().enumerate() {
+                let inputs = rows.chunks_exact(registers.len()).map(|row| row[column]);
                 current[register] = match merge.single(inputs.clone(), &written[register], &values)
                 {
                     Some(value) => value,
@@ -79,9 +89,10 @@ impl Values {
                 };
             }
             cfg.insts(block).for_each(|id| values.rename_inst(code, id, block, &mut current));
-            for &next in &cfg.successors[block] {
+            for &next in cfg.successors[block].iter().filter(|&&next| !follows_on(next)) {
                 if next > block {
-                    arriving[next].extend(live[next].iter().map(|&register| current[register]));
+                    let row = &mut arriving[next];
+live.for_each(next, |register| row.push(current[register]));
                 } else {
                     values.phis[next]
                         .iter_mut()
@@ -99,7 +110,7 @@ impl Values {
         Some(values)
     }
 
-    #[inline]
+    #[inline(always)]
     fn rename_inst(
         &mut self,
         code: &mut Code<'_>,
@@ -154,6 +165,7 @@ impl Values {
     }
 
     /// The number that an operand is, directly or through a `mov`.
+    #[inline]
     pub(crate) fn constant(&self, code: &Code<'_>, operand: Operand) -> Option<i64> {
         match self.moved(code, operand) {
             Operand::Constant(constant) => Some(constant),
@@ -162,6 +174,7 @@ impl Values {
     }
 
     /// What an operand was moved from, or the operand itself.
+    #[inline]
     pub(crate) fn moved(&self, code: &Code<'_>, operand: Operand) -> Operand {
         match self.maker(operand).map(|id| &code.insts[id]) {
             Some(inst) if inst.op.kind == Kind::Move && inst.input_range().len() == 1 => {
@@ -188,7 +201,7 @@ impl Merge {
         let mut left_loops: SmallVec<_> = cfg.predecessors[block].iter().filter_map(left).collect();
         left_loops.dedup();
         Self {
-            is_irreducible: cfg.is_irreducible_entry(block),
+            is_irreducible: cfg.is_irreducible_entry[block],
             own_loop: cfg.loop_at(block).map(span),
             left_loops,
         }
@@ -218,32 +231,4 @@ impl Merge {
             && inputs.all(|input| input == first))
         .then_some(first)
     }
-}
-
-/// The registers live into each block, and the blocks that write each register. A guarded write also reads.
-fn register_liveness(
-    code: &Code<'_>,
-    cfg: &Cfg,
-) -> Option<(Lists<BlockId, Value>, Lists<Value, BlockId>)> {
-    let registers = code.register_bits.len();
-    let mut last_seen: Table<Value, Option<BlockId>> = Table::filled(registers, None);
-    let mut last_written = last_seen.clone();
-    let (mut exposed, mut written) = (Vec::new(), Vec::with_capacity(code.insts.len()));
-    for block in cfg.blocks() {
-        for inst in cfg.insts(block).map(|id| &code.insts[id]) {
-            for register in code.read(inst) {
-                if last_seen[register].replace(block) != Some(block) {
-                    exposed.push((register, block));
-                }
-            }
-            for register in code.written(inst) {
-                last_seen[register] = Some(block);
-                if last_written[register].replace(block) != Some(block) {
-                    written.push((register, block));
-                }
-            }
-        }
-    }
-    let written = Lists::group(registers, &written);
-    Some((live_in(cfg, registers, &exposed, &written)?, written))
 }

@@ -15,7 +15,7 @@ impl<'k> Lowering<'k> {
     pub(super) fn call(
         &mut self,
         scope: &mut Scope<'k>,
-        instruction: &'k Instruction<'k>,
+        instruction: Instruction<'k>,
         op: Op,
         guard: Option<Operand>,
     ) {
@@ -23,7 +23,7 @@ impl<'k> Lowering<'k> {
             self.emit(scope, Op { kind: Kind::Opaque, ..op }, &[], &[], guard);
             return;
         };
-        let target = &scope.defined.body.symbols[call.target.index()];
+        let target = &scope.defined.body.symbols()[call.target.index()];
         let (callee, defined) = match target.kind {
             SymbolKind::Global(item) => match self.module.device_function(item) {
                 Some(defined) => (Callee::Defined(defined.function.name), Some(defined)),
@@ -48,7 +48,7 @@ impl<'k> Lowering<'k> {
     }
 
     fn can_inline(&self, callee: Defined<'_>) -> bool {
-        callee.body.statements.len() < self.inline_budget
+        callee.body.statements().len() < self.inline_budget
             && self.call_stack.len() <= MAX_CALL_DEPTH
             && !self.call_stack.contains(&callee.item)
     }
@@ -71,12 +71,12 @@ impl<'k> Lowering<'k> {
     fn inline(
         &mut self,
         scope: &mut Scope<'k>,
-        call: Call<'_, '_>,
+        call: Call<'_>,
         callee: Defined<'k>,
         op: Op,
         guard: Option<Operand>,
     ) {
-        self.inline_budget -= callee.body.statements.len() + 1;
+        self.inline_budget -= callee.body.statements().len() + 1;
         self.inlined.insert(callee.item);
         let after = self.new_label();
         if let Some(guard) = guard {
@@ -156,13 +156,10 @@ impl<'k> Lowering<'k> {
     pub(super) fn passes_parameter(
         &mut self,
         scope: &mut Scope<'k>,
-        instruction: &Instruction<'_>,
+        instruction: Instruction<'_>,
         op: Op,
         guard: Option<Operand>,
     ) -> bool {
-        if op.space != Some(StateSpace::Param) {
-            return false;
-        }
         let Some(transfer) = instruction.as_load().or(instruction.as_store()) else { return false };
         let Written::Address(address) = *transfer.address else { return false };
         let Some(Binding::Passed(block)) = address.base.map(|base| self.binding(scope, base))

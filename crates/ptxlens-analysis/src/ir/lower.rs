@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 
-use ptxlens_parser::{Instruction, Keyword, LineIndex, Opcode, Statement, SymbolKind, Type};
+use ptxlens_parser::{Instruction, Keyword, LineIndex, Mnemonic, Opcode, Operand as Written, StateSpace, Statement, SymbolKind, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::operands::Binding;
 use super::{
-    Code, Decoder, Frame, FrameId, Inst, InstId, Kind, LabelId, Op, Operand, SourceId, Value,
+    Code, Frame, FrameId, Inst, InstId, Kind, LabelId, Op, Operand, SourceId, Value,
     VariableId,
 };
 use crate::index::Table;
@@ -18,13 +18,11 @@ pub(crate) fn lower<'k>(
     module: &'k ModuleIndex<'k>,
     reach: &Reach<'k>,
     lines: &'k LineIndex,
-    decoder: Decoder,
 ) -> Code<'k> {
     let kernel = reach.functions[0];
     let mut lowering = Lowering {
         module,
         lines,
-        decoder,
         code: Code::default(),
         variables: FxHashMap::default(),
         module_registers: FxHashMap::default(),
@@ -35,8 +33,9 @@ pub(crate) fn lower<'k>(
         inline_budget: MAX_INLINED_STATEMENTS,
         exit: LabelId(0),
     };
-    lowering.code.insts = Table::with_capacity(kernel.body.statements.len() + 1);
-    lowering.code.operands.reserve(4 * kernel.body.statements.len());
+    lowering.code.insts = Table::with_capacity(kernel.body.statements().len() + 1);
+    lowering.code.register_bits = Table::with_capacity(kernel.body.symbols().len());
+    lowering.code.operands.reserve(4 * kernel.body.statements().len());
     lowering.code.address_bits = module.outline.module().address_size.unwrap_or(32);
     lowering.exit = lowering.new_label();
 
@@ -62,7 +61,6 @@ pub(crate) fn lower<'k>(
 pub(super) struct Lowering<'k> {
     pub(super) module: &'k ModuleIndex<'k>,
     lines: &'k LineIndex,
-    decoder: Decoder,
     pub(super) code: Code<'k>,
     pub(super) variables: FxHashMap<VariableKey, VariableId>,
     pub(super) module_registers: FxHashMap<ItemId, Binding>,
@@ -104,7 +102,7 @@ impl<'k> Lowering<'k> {
         Scope {
             defined,
             frame: self.code.frames.push(Frame { function: defined.function.name, call }),
-            bindings: vec![None; defined.body.symbols.len()],
+            bindings: vec![None; defined.body.symbols().len()],
             parameters,
             results,
             labels: FxHashMap::default(),
@@ -118,7 +116,7 @@ impl<'k> Lowering<'k> {
 
     pub(super) fn body(&mut self, scope: &mut Scope<'k>) {
         self.call_stack.push(scope.defined.item);
-        for (statement, index) in scope.defined.body.statements.iter().zip(0..) {
+        for (statement, index) in scope.defined.body.statements().zip(0..) {
             match statement {
                 Statement::Instruction(instruction) => self.instruction(scope, instruction),
                 Statement::Label(_) => {
@@ -150,8 +148,7 @@ impl<'k> Lowering<'k> {
 
     /// `None` if the statement names a prototype or a table, and not a place.
     fn label_of(&mut self, scope: &mut Scope<'k>, statement: u32) -> Option<LabelId> {
-        let is_place = matches!(
-            scope.defined.body.statements.get(statement as usize),
+        let is_place = matches!(scope.defined.body.statement(statement),
             Some(Statement::Label(_))
         );
         is_place.then(|| {
@@ -159,27 +156,37 @@ impl<'k> Lowering<'k> {
         })
     }
 
-    fn instruction(&mut self, scope: &mut Scope<'k>, instruction: &'k Instruction<'k>) {
-        scope.line = self.lines.line_from(scope.line, instruction.span.start);
+    #[inline(always)]
+    fn instruction(&mut self, scope: &mut Scope<'k>, instruction: Instruction<'k>) {
+        scope.line = self.lines.line(instruction.span.start);
         scope.offset = instruction.span.start;
-        let mut op = self.decoder.decode(&instruction.mnemonic);
+        let mut op = scope.defined.ops[instruction.mnemonic_index()];
         let guard =
             instruction.guard.map(|guard| self.predicate(scope, guard.predicate, guard.negated));
         match op.kind {
             Kind::Call => return self.call(scope, instruction, op, guard),
             Kind::Branch => return self.branch(scope, instruction, op, guard),
-            Kind::Load | Kind::Store if self.passes_parameter(scope, instruction, op, guard) => {
+            Kind::Load | Kind::Store
+                if op.space == Some(StateSpace::Param) && self.passes_parameter(scope, instruction, op, guard) =>
+            {
                 return;
             }
             _ => {}
         }
-        self.add_helpers(scope, instruction);
+        let is_sum = |operand: &_| matches!(operand, Written::Offset(..) | Written::Element { .. });
+        if instruction.operands.iter().any(is_sum) {
+            self.add_helpers(scope, instruction);
+        }
         let first = self.code.operands.len();
-        let destination = instruction.destination();
-        destination.into_iter().for_each(|operand| self.push_operand(scope, operand));
+        let mut sources = instruction.operands;
+        if let Some(destination) = instruction.destination() {
+            self.push_operand(scope, destination);
+            sources = &sources[1..];
+        }
         let results = self.code.operands.len() - first;
-        let sources = &instruction.operands()[usize::from(destination.is_some())..];
-        sources.iter().for_each(|operand| self.push_operand(scope, operand));
+        for source in sources {
+            self.push_operand(scope, source);
+        }
         if op.kind == Kind::Mma && instruction.mnemonic.has(Keyword::MmaAsync) {
             // wgmma accumulates in place.
             self.code.operands.extend_from_within(first..first + results);
@@ -192,15 +199,14 @@ impl<'k> Lowering<'k> {
                 _ => Kind::Opaque,
             };
         }
-        let id = self.finish(scope, op, first, results, guard);
-        self.code.insts[id].mnemonic = Some(&instruction.mnemonic);
+self.finish(scope, op, Some(instruction.mnemonic), first, results, guard);
     }
 
     /// A branch's sources are its index if it has one, then its targets.
     fn branch(
         &mut self,
         scope: &mut Scope<'k>,
-        instruction: &'k Instruction<'k>,
+        instruction: Instruction<'k>,
         op: Op,
         guard: Option<Operand>,
     ) {
@@ -212,7 +218,7 @@ impl<'k> Lowering<'k> {
         let first = self.code.operands.len();
         if let Some(branch) = instruction.as_branch() {
             branch.index.into_iter().for_each(|index| self.push_operand(scope, index));
-            let targets = match statement_of(branch.target).map(|at| &body.statements[at as usize])
+            let targets = match statement_of(branch.target).and_then(|at| body.statement(at))
             {
                 Some(Statement::BranchTargets(table)) => &table.targets[..],
                 _ => std::slice::from_ref(&branch.target),
@@ -229,8 +235,7 @@ impl<'k> Lowering<'k> {
                 self.exit
             }));
         }
-        let id = self.finish(scope, op, first, 0, guard);
-        self.code.insts[id].mnemonic = Some(&instruction.mnemonic);
+self.finish(scope, op, Some(instruction.mnemonic), first, 0, guard);
     }
 
     pub(super) fn emit(
@@ -243,31 +248,29 @@ impl<'k> Lowering<'k> {
     ) -> InstId {
         let first = self.code.operands.len();
         self.code.operands.extend(results.iter().chain(sources));
-        self.finish(scope, op, first, results.len(), guard)
+        self.finish(scope, op, None, first, results.len(), guard)
     }
 
     /// Makes an instruction of the operands from `first` on.
-    #[inline]
+    #[inline(always)]
     fn finish(
         &mut self,
         scope: &Scope<'k>,
         op: Op,
-        first: usize,
+ mnemonic: Option<&'k Mnemonic<'k>>,
+       first: usize,
         results: usize,
         guard: Option<Operand>,
     ) -> InstId {
-        let sources = self.code.operands.len() - first - results;
+        let after_sources = self.code.operands.len();
         if let Some(guard) = guard {
             self.code.operands.push(guard);
             self.code.operands.extend_from_within(first..first + results);
         }
         self.code.insts.push(Inst {
             op,
-            mnemonic: None,
-            first: first as u32,
-            results: results as u32,
-            sources: sources as u32,
-            is_guarded: guard.is_some(),
+mnemonic,
+bounds: [first as u32, (first + results) as u32, after_sources as u32, self.code.operands.len() as u32],
             line: scope.line,
             offset: scope.offset,
             source: scope.source,
@@ -275,6 +278,7 @@ impl<'k> Lowering<'k> {
         })
     }
 
+    #[inline]
     pub(super) fn new_register(&mut self, bits: u32) -> Value {
         self.code.register_bits.push(bits.min(128) as u8)
     }

@@ -7,7 +7,7 @@ mod operands;
 mod sources;
 
 pub(crate) use lower::lower;
-pub(crate) use op::{Decoder, Kind, Op, Product};
+pub(crate) use op::{Kind, Op, Product, decode};
 use ptxlens_parser::{Keyword, Mnemonic, Opcode, SpecialRegister, Variable};
 pub(crate) use sources::{SourceId, Sources};
 
@@ -59,10 +59,8 @@ pub(crate) struct Inst<'k> {
     pub(crate) op: Op,
     /// `None` for an instruction that lowering adds.
     pub(crate) mnemonic: Option<&'k Mnemonic<'k>>,
-    first: u32,
-    results: u32,
-    sources: u32,
-    is_guarded: bool,
+    /// Where its results start, its sources, and any guard, and where all end.
+    bounds: [u32; 4],
     pub(crate) line: u32,
     /// In the text, which tells apart instructions that share a line.
     pub(crate) offset: u32,
@@ -77,15 +75,13 @@ impl Inst<'_> {
 
     #[inline]
     pub(crate) fn result_range(&self) -> std::ops::Range<usize> {
-        self.first as usize..(self.first + self.results) as usize
+        self.bounds[0] as usize..self.bounds[1] as usize
     }
 
     /// Everything that it reads.
     #[inline]
     pub(crate) fn input_range(&self) -> std::ops::Range<usize> {
-        let start = self.first + self.results;
-        start as usize
-            ..(start + self.sources + u32::from(self.is_guarded) * (1 + self.results)) as usize
+        self.bounds[1] as usize..self.bounds[3] as usize
     }
 }
 
@@ -151,10 +147,11 @@ impl Code<'_> {
     }
 
     /// Whether it is a barrier that every thread of the block must wait at.
+    #[inline]
     pub(crate) fn is_block_barrier(&self, id: InstId) -> bool {
         let inst = &self.insts[id];
-        let operands = if inst.has(Keyword::Red) { 2 } else { 1 };
-        inst.op.kind == Kind::Barrier && inst.sources == operands && !inst.has(Keyword::Arrive)
+        let operands = || if inst.has(Keyword::Red) { 2 } else { 1 };
+        inst.op.kind == Kind::Barrier && self.sources(inst).len() == operands() && !inst.has(Keyword::Arrive)
     }
 
     /// Whether it can make one warp wait for another. A load or an atomic can only if its result steers the code.
@@ -182,24 +179,26 @@ impl Code<'_> {
 
     #[inline]
     pub(crate) fn sources(&self, inst: &Inst<'_>) -> &[Operand] {
-        &self.operands[inst.input_range()][..inst.sources as usize]
+        &self.operands[inst.bounds[1] as usize..inst.bounds[2] as usize]
     }
 
     /// The source at `index`, or [`Operand::Other`] where a malformed instruction has none.
     #[inline]
     pub(crate) fn source(&self, inst: &Inst<'_>, index: usize) -> Operand {
-        self.sources(inst).get(index).copied().unwrap_or(Operand::Other)
+        let at = inst.bounds[1] as usize + index;
+if at < inst.bounds[2] as usize { self.operands[at] } else { Operand::Other }
     }
 
     #[inline]
     pub(crate) fn guard(&self, inst: &Inst<'_>) -> Option<Operand> {
-        self.operands[inst.input_range()].get(inst.sources as usize).copied()
+        let [.., guard, end] = inst.bounds;
+(guard < end).then(|| self.operands[guard as usize])
     }
 
     /// What each result of a guarded instruction keeps where the guard fails.
     #[inline]
     pub(crate) fn kept(&self, inst: &Inst<'_>) -> &[Operand] {
-        self.operands[inst.input_range()].get(inst.sources as usize + 1..).unwrap_or_default()
+        self.operands.get(inst.bounds[2] as usize + 1..inst.bounds[3] as usize).unwrap_or_default()
     }
 
     #[inline]

@@ -1,11 +1,8 @@
 //! What a mnemonic means to the passes.
 
-use std::sync::Arc;
-
 use ptxlens_parser::{
     Class, Comparison, Keyword, MemoryOrder, Mnemonic, Modifier, Opcode, Scope, StateSpace, Type,
 };
-use rustc_hash::FxHashMap;
 
 /// The operations that some pass tells apart. Arithmetic kinds are for plain integers and predicates only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -83,6 +80,7 @@ pub(crate) enum Product {
 
 impl Kind {
     /// Whether its first two sources are an address.
+    #[inline]
     pub(crate) fn has_address(self) -> bool {
         use Kind::*;
         matches!(
@@ -98,6 +96,7 @@ impl Kind {
     }
 
     /// Whether the result depends on the operands alone, and nothing else happens.
+    #[inline]
     pub(crate) fn is_pure(self) -> bool {
         use Kind::*;
         matches!(
@@ -149,30 +148,19 @@ impl Op {
     }
 }
 
-/// Decodes each distinct mnemonic once. It must not outlive the bodies that hold them.
-#[derive(Default)]
-pub(crate) struct Decoder(FxHashMap<usize, Op>);
-
-impl Decoder {
-    #[inline]
-    pub(crate) fn decode(&mut self, mnemonic: &Arc<Mnemonic<'_>>) -> Op {
-        *self.0.entry(Arc::as_ptr(mnemonic).addr()).or_insert_with(|| decode(mnemonic))
-    }
-}
-
-fn decode(mnemonic: &Mnemonic<'_>) -> Op {
+pub(crate) fn decode(mnemonic: &Mnemonic<'_>) -> Op {
     let ty = mnemonic.types().next().unwrap_or(Type::B32);
     let source_ty = mnemonic.types().last().unwrap_or(ty);
     let opcode = mnemonic.opcode();
+    let is_known = mnemonic.is_known();
     let is_plain = (ty.is_integer() && source_ty.is_integer() || ty == Type::Pred)
-        && mnemonic.is_known()
+        && is_known
         && ![Keyword::Sat, Keyword::Cc, Keyword::Relu, Keyword::Pack]
             .into_iter()
             .any(|word| mnemonic.has(word));
     let kind = opcode.map_or(Kind::Opaque, |opcode| {
-        integer_kind(opcode, mnemonic)
-            .filter(|_| is_plain)
-            .unwrap_or_else(|| general_kind(opcode, mnemonic))
+        let integer = is_plain.then(|| integer_kind(opcode, mnemonic)).flatten();
+        integer.unwrap_or_else(|| general_kind(opcode, mnemonic))
     });
     let is_matrix_move = matches!(kind, Kind::LoadMatrix | Kind::StoreMatrix);
     Op {
@@ -186,7 +174,7 @@ fn decode(mnemonic: &Mnemonic<'_>) -> Op {
             .map(StateSpace::base)
             .or(is_matrix_move.then_some(StateSpace::Shared)),
         is_ordered: mnemonic.order().is_some_and(|order| order != MemoryOrder::Weak),
-        is_known: mnemonic.is_known(),
+        is_known,
     }
 }
 

@@ -20,16 +20,26 @@ pub(super) enum Binding {
 }
 
 impl<'k> Lowering<'k> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn binding(&mut self, scope: &mut Scope<'k>, id: SymbolId) -> Binding {
-        scope.bindings[id.index()].unwrap_or_else(|| {
-            let binding = self.bind(scope, scope.defined.body.symbols[id.index()].kind);
-            *scope.bindings[id.index()].insert(binding)
-        })
+        scope.bindings[id.index()].unwrap_or_else(|| self.first_binding(scope, id))
     }
 
-    #[inline]
-    fn bind(&mut self, scope: &Scope<'k>, kind: SymbolKind) -> Binding {
+    fn first_binding(&mut self, scope: &mut Scope<'k>, id: SymbolId) -> Binding {
+        let kind = scope.defined.body.symbols()[id.index()].kind;
+        let binding = if let SymbolKind::Local(statement) = kind
+            && let Some(variable) = scope.defined.declaration(statement)
+            && matches!(variable.space, StateSpace::Reg | StateSpace::Param)
+        {
+            self.bind_storage(variable)
+        } else {
+            self.bind_other(scope, kind)
+        };
+        *scope.bindings[id.index()].insert(binding)
+    }
+
+    #[cold]
+    fn bind_other(&mut self, scope: &Scope<'k>, kind: SymbolKind) -> Binding {
         let defined = scope.defined;
         let passed =
             |this: &mut Self, given: &[Binding], declared: &'k [Variable<'k>], index: u32| {
@@ -40,9 +50,6 @@ impl<'k> Lowering<'k> {
             };
         match kind {
             SymbolKind::Local(statement) => match defined.declaration(statement) {
-                Some(variable) if matches!(variable.space, StateSpace::Reg | StateSpace::Param) => {
-                    self.bind_storage(variable)
-                }
                 Some(variable) => self.bind_memory(
                     VariableKey { item: defined.item, statement: Some(statement) },
                     variable,
@@ -71,7 +78,7 @@ impl<'k> Lowering<'k> {
     }
 
     /// New storage for a `.reg` or `.param` variable.
-    #[inline]
+    #[inline(always)]
     pub(super) fn bind_storage(&mut self, variable: &Variable<'_>) -> Binding {
         if variable.space != StateSpace::Reg {
             self.parameter_blocks += 1;
@@ -113,9 +120,8 @@ impl<'k> Lowering<'k> {
     }
 
     /// Emits the sums that `name+4` and `array[%r]` stand for, ahead of the instruction that holds them.
-    #[inline]
-    pub(super) fn add_helpers(&mut self, scope: &mut Scope<'k>, instruction: &Instruction<'_>) {
-        for operand in instruction.operands() {
+    pub(super) fn add_helpers(&mut self, scope: &mut Scope<'k>, instruction: Instruction<'_>) {
+        for operand in instruction.operands {
             match *operand {
                 Written::Offset(base, offset) => {
                     let sources = [self.scalar(scope, base), Operand::Constant(offset)];
@@ -152,7 +158,7 @@ impl<'k> Lowering<'k> {
         scope.helpers.push_back(sum);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_operand(&mut self, scope: &mut Scope<'k>, operand: &Written<'_>) {
         if let Written::Symbol(id) = *operand
             && let Binding::Registers(register, 1) = self.binding(scope, id)
@@ -198,12 +204,8 @@ impl<'k> Lowering<'k> {
                 self.code.operands.push(base);
                 Operand::Constant(address.offset)
             }
-            Written::Coordinates(ref parts)
-            | Written::Vector(ref parts)
-            | Written::List(ref parts) => {
-                return parts.iter().for_each(|part| self.push_operand(scope, part));
-            }
-            Written::Pair(ref parts) => {
+            Written::Coordinates(parts) | Written::Vector(parts) | Written::List(parts) | Written::Pair(parts) => {
+                let parts = scope.defined.body.parts(parts);
                 return parts.iter().for_each(|part| self.push_operand(scope, part));
             }
             _ => Operand::Other,

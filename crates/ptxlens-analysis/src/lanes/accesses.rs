@@ -2,19 +2,18 @@
 
 use ptxlens_parser::Comparison;
 use ptxlens_report::Space;
-use smallvec::SmallVec;
 
 use super::columns::{Column, Offsets, WARP, Width};
 use super::doubt::{Cause, Doubts};
 use super::log::Event;
 use super::machine::{Flow, Machine};
-use super::masks::{Mask, lanes};
+use super::masks::Mask;
 use super::state::Known;
 use super::sums::{Store, Sum, Terms};
 use super::trace::{Gap, Observed, Sample};
 use crate::flow::Level;
 use crate::ir::Operand;
-use crate::memory::{Cost, Pattern, Site, SiteId};
+use crate::memory::{Cost, Pattern, Site, SiteId, distinct};
 
 /// All that a cost depends on. Unrolled copies and later iterations mostly differ in none of it.
 pub(super) type CostKey = (Pattern, Sum, Mask);
@@ -185,12 +184,7 @@ impl Store {
                         .all(|(a, b)| a.wrapping_sub(*b) == shift)
             };
             let cost = self.unknown_stride(address, warp, word).map_or(Ok(()), Err).map(|()| {
-                let computed = || {
-                    pattern.cost(
-                        &std::array::from_fn(|lane| own[lane].wrapping_add(address.column.base)),
-                        word,
-                    )
-                };
+                let computed = || pattern.cost(&self.columns.of_warp(address.column, warp), word);
                 let cost = previous.filter(repeats).map_or_else(computed, |(_, _, cost)| cost);
                 previous = Some((warp, word, cost));
                 (cost, warp as u32)
@@ -212,13 +206,8 @@ impl Store {
             .iter()
             .filter(|term| !self.columns.is_warp_uniform(term.factor))
             .filter_map(|term| {
-                let mut factors: SmallVec<[i64; WARP]> = lanes(word)
-                    .map(|lane| self.columns.at(term.factor, warp * WARP + lane))
-                    .collect();
-                factors.sort_unstable();
-                factors.dedup();
-                (factors.len() > 1)
-                    .then_some((self.symbols[term.symbol].cause, factors.len() as u32))
+                let rows = distinct(&self.columns.of_warp(term.factor, warp), word, &mut [0; WARP]).len();
+                (rows > 1).then_some((self.symbols[term.symbol].cause, rows as u32))
             });
         strides.max().map(|(cause, rows)| Gap::Stride { cause, rows, lanes: word.count_ones() })
     }

@@ -110,6 +110,12 @@ impl Columns {
         column.base.wrapping_add(self.offsets(column)[thread])
     }
 
+    #[inline]
+    pub(crate) fn of_warp(&self, column: Column, warp: usize) -> [i64; WARP] {
+        self.offsets(column).as_chunks().0[warp].map(|offset: i64| offset.wrapping_add(column.base))
+    }
+
+    #[inline]
     pub(crate) fn is_warp_uniform(&self, column: Column) -> bool {
         self.shapes[column.offsets].is_warp_uniform
     }

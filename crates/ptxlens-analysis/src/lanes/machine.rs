@@ -140,7 +140,7 @@ impl<'g, 'k> Machine<'g, 'k> {
             self.flow = self.rejoined(block, flow);
             self.entered[block] = Some(self.flow);
         }
-        let is_irreducible = cfg.is_irreducible_entry(block);
+        let is_irreducible = cfg.is_irreducible_entry[block];
         for phi in values.phis[block].iter().filter(|phi| self.slice.values[phi.value]) {
             self.known[phi.value] = match self.arriving[phi.value] {
                 _ if is_irreducible => {
@@ -168,7 +168,6 @@ impl<'g, 'k> Machine<'g, 'k> {
                 Step::Evaluate(inst) => self.evaluate(inst),
                 Step::Access(site) => self.access(site),
                 Step::Wait(inst) => self.wait(inst),
-                Step::Nothing => {}
             }
         }
         self.leave(block);

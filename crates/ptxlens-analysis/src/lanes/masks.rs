@@ -83,7 +83,11 @@ impl Masks {
 }
 
 /// The lanes whose bits are set.
-pub(crate) fn lanes(word: u32) -> impl Iterator<Item = usize> + Clone {
-    let rest = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
-    rest.take_while(|&word| word != 0).map(|word| word.trailing_zeros() as usize)
+#[inline]
+pub(crate) fn lanes(mut word: u32) -> impl Iterator<Item = usize> + Clone {
+    std::iter::from_fn(move || {
+        let lane = std::num::NonZero::new(word)?.trailing_zeros();
+        word &= word - 1;
+        Some(lane as usize)
+    })
 }

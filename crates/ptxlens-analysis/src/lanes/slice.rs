@@ -2,14 +2,12 @@
 
 use crate::facts::Program;
 use crate::flow::{BlockId, Definition};
-use crate::index::{Lists, Table};
+use crate::index::{Id, Lists, Table};
 use crate::ir::{InstId, Kind, Operand, Value};
 use crate::memory::{SiteId, Sites};
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) enum Step {
-    #[default]
-    Nothing,
     Evaluate(InstId),
     Access(SiteId),
     /// Something that may order the accesses of different warps.
@@ -66,26 +64,24 @@ impl Slice {
             }
         }
 
-        let mut steps = Vec::new();
-        let mut sites = sites.iter().peekable();
-        for id in code.insts.ids() {
-            let block = cfg.block_of[id];
-            while let Some((site, _)) = sites.next_if(|(_, site)| site.inst == id) {
-                steps.extend(block.map(|block| (block, Step::Access(site))));
+        let mut steps = Lists::with_capacity(code.insts.len());
+        for block in cfg.blocks() {
+            let first = cfg.insts(block).next().unwrap_or_default();
+            let mut site = SiteId::new(sites.values().as_slice().partition_point(|site| site.inst < first));
+            for id in cfg.insts(block) {
+                while site < sites.end() && sites[site].inst == id {
+                    steps.push(Step::Access(site));
+                    site.0 += 1;
+                }
+                if code.may_order_warps(id, is_evaluated[id]) {
+                    steps.push(Step::Wait(id));
+                }
+                if is_evaluated[id] {
+                    steps.push(Step::Evaluate(id));
+                }
             }
-            steps.extend(
-                block
-                    .filter(|_| code.may_order_warps(id, is_evaluated[id]))
-                    .map(|block| (block, Step::Wait(id))),
-            );
-            steps.extend(
-                block.filter(|_| is_evaluated[id]).map(|block| (block, Step::Evaluate(id))),
-            );
+            steps.end_list();
         }
-        Self {
-            values: needed,
-            size: steps.len() + cfg.len(),
-            steps: Lists::group(cfg.len(), &steps),
-        }
+        Self { values: needed, size: steps.total() + cfg.len(), steps }
     }
 }

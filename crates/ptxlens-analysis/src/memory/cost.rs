@@ -1,7 +1,6 @@
 //! What one warp's access costs, given each lane's address.
 
 use ptxlens_report::Space;
-use smallvec::SmallVec;
 
 use crate::lanes::lanes;
 
@@ -47,17 +46,13 @@ impl Pattern {
     }
 
     pub(crate) fn cost(self, addresses: &[i64; 32], active: u32) -> Cost {
-        let all = distinct(addresses, active);
-        let bytes = self.covered(&all, 1);
+        let mut room = [0; 32];
+        let all = distinct(addresses, active, &mut room);
+        let bytes = self.covered(all, 0, 1);
         if self.space != Space::Shared {
-            let (actual, ideal) = (self.covered(&all, SECTOR_BYTES), bytes.div_ceil(SECTOR_BYTES));
-            let aligned: SmallVec<[i64; 32]> =
-                all.iter().map(|address| address.wrapping_sub(all[0])).collect();
-            return Cost {
-                actual,
-                ideal,
-                unavoidable: ideal + u32::from(self.covered(&aligned, SECTOR_BYTES) < actual),
-            };
+            let (actual, ideal) = (self.covered(all, 0, SECTOR_BYTES), bytes.div_ceil(SECTOR_BYTES));
+            let is_misaligned = actual > ideal && self.covered(all, all[0], SECTOR_BYTES) < actual;
+            return Cost { actual, ideal, unavoidable: ideal + u32::from(is_misaligned) };
         }
         let mut part = (WAVEFRONT_BYTES / self.bytes.max(BANK_BYTES)).max(1);
         if part < 32
@@ -67,44 +62,64 @@ impl Pattern {
         {
             part *= 2;
         }
-        let parts = (0..32)
-            .step_by(part as usize)
-            .map(|first| active & (u32::MAX >> (32 - part)) << first)
-            .filter(|&part| part != 0);
-        let actual = parts.clone().map(|part| self.passes(&distinct(addresses, part))).sum();
+        let (mut actual, mut parts) = (0, 0);
+        for first in (0..32).step_by(part as usize) {
+            let own = active & (u32::MAX >> (32 - part)) << first;
+            if own != 0 {
+                actual += if own == active { self.passes(all) } else { self.passes(distinct(addresses, own, &mut [0; 32])) };
+                parts += 1;
+            }
+        }
         let ideal = bytes.div_ceil(WAVEFRONT_BYTES);
-        Cost { actual, ideal, unavoidable: ideal.max(parts.count() as u32) }
+        Cost { actual, ideal, unavoidable: ideal.max(parts) }
     }
 
-    /// The aligned units that accesses at these rising addresses touch.
-    fn units(self, addresses: &[i64], unit: u32) -> impl Iterator<Item = std::ops::Range<i64>> {
-        let shift = unit.trailing_zeros();
-        addresses.iter().scan(i64::MIN, move |next_free, &address| {
-            let end =
-                (address.saturating_add(i64::from(self.bytes) - 1) >> shift).saturating_add(1);
-            Some(std::mem::replace(next_free, end).max(address >> shift)..end)
-        })
+    /// Calls `visit` with the aligned units that accesses at these rising addresses touch, counted from `origin`.
+    #[inline(always)]
+    fn units(self, addresses: &[i64], origin: i64, unit: u32, mut visit: impl FnMut(std::ops::Range<i64>)) {
+        let (shift, mut next_free) = (unit.trailing_zeros(), i64::MIN);
+        for address in addresses {
+            // Far beyond any memory, and clear of overflow.
+            let address = address.wrapping_sub(origin).min(i64::MAX - 64);
+            let end = ((address + i64::from(self.bytes) - 1) >> shift) + 1;
+            visit(next_free.max(address >> shift).min(end)..end);
+            next_free = end;
+        }
     }
 
-    fn covered(self, addresses: &[i64], unit: u32) -> u32 {
-        self.units(addresses, unit).map(|units| (units.end - units.start) as u32).sum()
+    #[inline(always)]
+    fn covered(self, addresses: &[i64], origin: i64, unit: u32) -> u32 {
+        let mut count = 0;
+        self.units(addresses, origin, unit, |units| count += (units.end - units.start) as u32);
+        count
     }
 
     /// The most distinct words asked of one bank.
     fn passes(self, addresses: &[i64]) -> u32 {
-        let mut words = [0; BANKS];
-        self.units(addresses, BANK_BYTES)
-            .flatten()
-            .for_each(|word| words[word as usize % BANKS] += 1);
-        words.into_iter().max().unwrap_or(0)
+        let mut words = [0u8; BANKS];
+        self.units(addresses, 0, BANK_BYTES, |units| units.for_each(|word| words[word as usize % BANKS] += 1));
+        words.into_iter().max().unwrap_or(0).into()
     }
 }
 
-fn distinct(addresses: &[i64; 32], active: u32) -> SmallVec<[i64; 32]> {
-    let mut sorted: SmallVec<[i64; 32]> = lanes(active).map(|lane| addresses[lane]).collect();
-    sorted.sort_unstable();
-    sorted.dedup();
-    sorted
+/// The active lanes' numbers, each once and rising.
+pub(crate) fn distinct<'r>(numbers: &[i64; 32], active: u32, room: &'r mut [i64; 32]) -> &'r [i64] {
+    let (mut count, mut last, mut is_rising) = (0, None, true);
+    for number in lanes(active).map(|lane| Some(numbers[lane % 32])) {
+        room[count % 32] = number.unwrap_or(0);
+        count += usize::from(number != last);
+        is_rising &= number >= last;
+        last = number;
+    }
+    if !is_rising {
+        room[..count].sort_unstable();
+        let sorted = std::mem::replace(&mut count, 1);
+        for index in 1..sorted {
+            room[count] = room[index];
+            count += usize::from(room[index] != room[count - 1]);
+        }
+    }
+    &room[..count]
 }
 
 /// Whether every lane shares its address with the lane beside it, or every lane with the one two along.

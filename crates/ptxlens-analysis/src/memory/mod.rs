@@ -8,7 +8,7 @@ mod reshape;
 mod sites;
 mod versions;
 
-pub(crate) use cost::{Cost, Pattern};
+pub(crate) use cost::{Cost, Pattern, distinct};
 pub(crate) use listing::{coalesced_ratio, list};
 pub(crate) use locals::indexed_locals;
 pub(crate) use relayout::{Layout, Relayouts};

@@ -1,29 +1,40 @@
 //! Searches for a padding or swizzle that frees a shared array of bank conflicts.
 
 use ptxlens_report::Space;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Pattern;
 use crate::facts::Facts;
-use crate::lanes::{Sample, lanes};
+use crate::lanes::{Sample, WARP, lanes};
 
 const BANK_ROW_BYTES: i64 = 128;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Layout {
     Padded { row: i64, pad: i64 },
+    /// All three are powers of two.
     Swizzled { row: i64, unit: i64, period: i64 },
 }
 
 impl Layout {
+    #[inline]
     fn moved(self, offset: i64) -> i64 {
+        let rows = |row: i64| if row & (row - 1) == 0 { offset >> row.trailing_zeros() } else { offset.div_euclid(row) };
         match self {
             Self::Padded { row, pad } => {
-                offset.wrapping_add(offset.div_euclid(row).wrapping_mul(pad))
+                offset.wrapping_add(rows(row).wrapping_mul(pad))
             }
             Self::Swizzled { row, unit, period } => {
-                offset ^ (offset.div_euclid(row).rem_euclid(period) * unit)
+                offset ^ ((rows(row) & (period - 1)) * unit)
             }
+        }
+    }
+
+    /// Moving an access by a multiple of this leaves its cost under this layout as it is.
+    fn period(self) -> i64 {
+        match self {
+            Self::Padded { row, .. } => row,
+            Self::Swizzled { row, period, .. } => row.saturating_mul(period),
         }
     }
 }
@@ -83,8 +94,9 @@ impl<'f, 'k> Relayouts<'f, 'k> {
 
 /// Where the array that an access goes to starts, and a way to get its name.
 fn array_of<'f>(facts: &'f Facts<'_>, sample: Sample) -> Option<(i64, impl Fn() -> String + 'f)> {
-    let (addresses, active) = facts.trace.store.warp_addresses(sample);
-    let address = addresses[active.trailing_zeros() as usize % 32];
+    let store = &facts.trace.store;
+    let lane = store.masks.warps(sample.active)[sample.warp as usize].trailing_zeros() as usize % WARP;
+    let address = store.columns.at(sample.address.column, sample.warp as usize * WARP + lane);
     let (array, offset) = facts.shared.array_at(address)?;
     Some((address - offset as i64, move || array.name()))
 }
@@ -117,16 +129,24 @@ fn search(facts: &Facts<'_>, start: i64, row: i64, array: String) -> Option<Rela
     });
     let store = &facts.trace.store;
     let frees_all = |layout: &Layout| {
-        samples.iter().all(|&(pattern, sample)| {
-            (0..store.masks.warps(sample.active).len() as u32).all(|warp| {
-                let (addresses, active) = store.warp_addresses(Sample { warp, ..sample });
-                let cost = pattern.cost(
-                    &addresses.map(|address| layout.moved(address.wrapping_sub(start))),
-                    active,
-                );
-                cost.actual <= cost.unavoidable
-            })
-        })
+        // Unrolled copies, and warps, mostly repeat a few shapes.
+        let (mut seen_blocks, mut seen_warps) = (FxHashSet::default(), FxHashSet::default());
+        let phase = |address: i64| address.wrapping_sub(start).rem_euclid(layout.period());
+        let failed = samples.iter().position(|&(pattern, sample)| {
+            let column = sample.address.column;
+            let warps = 0..store.masks.warps(sample.active).len() as u32;
+            seen_blocks.insert((pattern, column.offsets, phase(column.base), sample.active))
+                && warps.map(|warp| store.warp_addresses(Sample { warp, ..sample })).any(|(addresses, active)| {
+                    let shift = addresses[0].wrapping_sub(phase(addresses[0]));
+                    let offsets = addresses.map(|address| address.wrapping_sub(shift));
+                    seen_warps.insert((pattern, active, offsets)) && {
+                        let cost = pattern.cost(&offsets.map(|offset| layout.moved(offset)), active);
+                        cost.actual > cost.unavoidable
+                    }
+                })
+        });
+        // What fails under one layout is likely to fail under the next.
+        failed.inspect(|&index| samples.swap(0, index)).is_none()
     };
     padded.chain(swizzled).find(frees_all).map(|layout| Relayout {
         layout,

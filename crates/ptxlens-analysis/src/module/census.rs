@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use ptxlens_parser::{
-    Body, Class, FunctionDirective, Instruction, LineIndex, Opcode, Operand, StateSpace, Statement,
+    Class, FunctionDirective, Instruction, LineIndex, Opcode, Operand, StateSpace, Statement,
     SymbolKind, Type, Variable,
 };
 use ptxlens_report::{Memory, Registers, Unmodelled, build};
 use rustc_hash::FxHashMap;
 
 use super::{Defined, ModuleIndex, Reach};
-use crate::ir::{Decoder, Kind, Op};
+use crate::ir::{Kind, Op};
 
 #[derive(Default)]
 pub(crate) struct Census {
@@ -38,19 +38,16 @@ const MIX_NAMES: [&str; 11] = [
     "control",
     "other",
 ];
+const COPIES: usize = 0;
 
 impl Census {
-    pub(crate) fn of<'k>(
-        module: &ModuleIndex<'_>,
-        reach: &Reach<'k>,
-        decoder: &mut Decoder,
-    ) -> Self {
+    pub(crate) fn of(module: &ModuleIndex<'_>, reach: &Reach<'_>) -> Self {
         let mut census = Self::zeroed();
         for &(name, offset) in &module.unknown_directives {
             census.note_unmodelled(format!(".{name}"), offset);
         }
         for &defined in &reach.functions {
-            census.count_function(defined, decoder);
+            census.count_function(defined);
         }
         census
     }
@@ -105,11 +102,8 @@ impl Census {
         self.unmodelled.entry(name).or_insert(offset);
     }
 
-    fn count_function(
-        &mut self,
-        Defined { function, body, .. }: Defined<'_>,
-        decoder: &mut Decoder,
-    ) {
+    fn count_function(&mut self, defined: Defined<'_>) {
+let Defined { function, body, ops, .. } = defined;
         for directive in &function.directives {
             if let FunctionDirective::Unknown(name, _) = directive {
                 self.note_unmodelled(format!(".{name}"), function.span.start);
@@ -120,10 +114,14 @@ impl Census {
             .iter()
             .chain(&function.results)
             .for_each(|parameter| self.count_variable(parameter));
-        for statement in &body.statements {
+        let mut uses = vec![0; ops.len()];
+for statement in body.statements() {
             match statement {
                 Statement::Instruction(found) => {
-                    self.count_instruction(body, found, decoder.decode(&found.mnemonic))
+                    let op = ops[found.mnemonic_index()];
+let is_copy = (!op.is_known || found.operands.len() == 2) && self.inspect(defined, found, op);
+*if is_copy { &mut self.mix[COPIES] } else { &mut uses[found.mnemonic_index()] } += 1;
+self.instructions += 1;
                 }
                 Statement::Variable(variable) => self.count_variable(variable),
                 Statement::Unknown(found) => {
@@ -132,6 +130,7 @@ impl Census {
                 _ => {}
             }
         }
+        ops.iter().zip(uses).for_each(|(&op, count)| self.count_uses(op, count));
     }
 
     fn count_variable(&mut self, variable: &Variable<'_>) {
@@ -162,12 +161,13 @@ impl Census {
         }
     }
 
-    fn count_instruction(&mut self, body: &Body<'_>, instruction: &Instruction<'_>, op: Op) {
-        let moved = match (op.kind, instruction.operands()) {
+    /// Notes what is not modelled. True if it only copies one register to another.
+fn inspect(&mut self, defined: Defined<'_>, instruction: Instruction<'_>, op: Op) -> bool {
+        let moved = match (op.kind, instruction.operands) {
             (
                 Kind::Move | Kind::Convert | Kind::Other,
                 [_, Operand::Symbol(id) | Operand::Part(id, _)],
-            ) => body.symbol(*id),
+            ) => defined.body.symbol(*id),
             _ => None,
         };
         if !op.is_known {
@@ -178,17 +178,17 @@ impl Census {
             self.note_unmodelled(special.name.to_string(), instruction.span.start);
         }
         let is_register = |kind| match kind {
-            SymbolKind::Local(at) => {
-                matches!(&body.statements[at as usize], Statement::Variable(found) if found.space == StateSpace::Reg)
-            }
+            SymbolKind::Local(at) => defined.declaration(at).is_some_and(|found| found.space == StateSpace::Reg),
             _ => false,
         };
-        let is_copy = op.kind == Kind::Move
+        op.kind == Kind::Move
             && instruction.guard.is_none()
-            && matches!(instruction.operands()[0], Operand::Symbol(_))
-            && moved.is_some_and(|symbol| is_register(symbol.kind));
-        let mix_index = match instruction.opcode().map(Opcode::class) {
-            Some(Class::Move) if is_copy => 0,
+            && matches!(instruction.operands[0], Operand::Symbol(_))
+            && moved.is_some_and(|symbol| is_register(symbol.kind))
+    }
+
+    fn count_uses(&mut self, op: Op, uses: u32) {
+        let mix_index = match op.opcode.map(Opcode::class) {
             Some(Class::Move) => 1,
             Some(
                 Class::Arithmetic | Class::Division | Class::Transcendental | Class::Comparison,
@@ -208,10 +208,9 @@ impl Census {
             Some(Class::Control) => 9,
             _ => 10,
         };
-        self.mix[mix_index] += 1;
-        self.instructions += 1;
+        self.mix[mix_index] += uses;
         if let Some(count) = memory_count(&mut self.memory, op) {
-            *count.get_or_insert(0) += 1;
+            *count.get_or_insert(0) += uses;
         }
     }
 }

@@ -14,13 +14,15 @@ pub(crate) use reach::Reach;
 use rustc_hash::FxHashMap;
 pub(crate) use shared::{SHARED_START, SharedLayout};
 
+use crate::ir::{Op, decode};
+
 /// An index into the module's items.
 pub(crate) type ItemId = u32;
 
 /// A module with its device functions parsed. Kernels are parsed one at a time, when analysed.
 pub(crate) struct ModuleIndex<'a> {
     pub(crate) outline: Outline<'a>,
-    device_bodies: FxHashMap<ItemId, Body<'a>>,
+    device_bodies: FxHashMap<ItemId, Decoded<'a>>,
     aliases: FxHashMap<&'a str, &'a str>,
     /// Where each function is first named, which orders its shared variables.
     first_declared: FxHashMap<&'a str, ItemId>,
@@ -39,6 +41,24 @@ pub(crate) struct Defined<'k> {
     pub(crate) item: ItemId,
     pub(crate) function: &'k Function<'k>,
     pub(crate) body: &'k Body<'k>,
+    /// What each of the body's mnemonics means.
+    pub(crate) ops: &'k [Op],
+}
+
+/// A parsed body, with its mnemonics decoded.
+pub(crate) struct Decoded<'a> {
+    body: Body<'a>,
+    ops: Vec<Op>,
+}
+
+impl<'a> Decoded<'a> {
+    pub(crate) fn new(body: Body<'a>) -> Self {
+        Self { ops: body.mnemonics().iter().map(decode).collect(), body }
+    }
+
+    pub(crate) fn defining<'k>(&'k self, item: ItemId, function: &'k Function<'k>) -> Defined<'k> {
+        Defined { item, function, body: &self.body, ops: &self.ops }
+    }
 }
 
 /// A variable's identity: a module item, or a statement of a function's body.
@@ -67,7 +87,7 @@ impl<'a> ModuleIndex<'a> {
                     if function.kind == FunctionKind::Device {
                         index
                             .device_bodies
-                            .extend(index.outline.parse_body(id as usize)?.map(|body| (id, body)));
+                            .extend(index.outline.parse_body(id as usize)?.map(|body| (id, Decoded::new(body))));
                     }
                 }
                 Item::Variable(variable) if shared::is_dynamic(variable) => {
@@ -103,11 +123,7 @@ impl<'a> ModuleIndex<'a> {
             .get(name)
             .and_then(|target| self.outline.find(target))
             .map_or(id, |item| item as u32);
-        Some(Defined {
-            item,
-            function: self.item(item).as_function()?,
-            body: self.device_bodies.get(&item)?,
-        })
+        Some(self.device_bodies.get(&item)?.defining(item, self.item(item).as_function()?))
     }
 }
 
@@ -127,16 +143,9 @@ fn named_items(outline: &Outline<'_>, variable: &Variable<'_>) -> Vec<ItemId> {
 }
 
 impl<'k> Defined<'k> {
-    /// The registers and variables that the body declares, by statement.
-    pub(crate) fn declarations(self) -> impl Iterator<Item = (u32, &'k Variable<'k>)> {
-        self.body.statements.iter().zip(0..).filter_map(|(statement, index)| match statement {
-            Statement::Variable(variable) => Some((index, &**variable)),
-            _ => None,
-        })
-    }
-
+    #[inline]
     pub(crate) fn declaration(self, statement: u32) -> Option<&'k Variable<'k>> {
-        match self.body.statements.get(statement as usize)? {
+        match self.body.statement(statement)? {
             Statement::Variable(variable) => Some(variable),
             _ => None,
         }

@@ -33,7 +33,7 @@ impl<'k> Reach<'k> {
 
 /// The module-level items that a body names.
 pub(super) fn globals(body: &Body<'_>) -> impl Iterator<Item = ItemId> {
-    body.symbols.iter().filter_map(|symbol| match symbol.kind {
+    body.symbols().iter().filter_map(|symbol| match symbol.kind {
         SymbolKind::Global(item) => Some(item),
         _ => None,
     })

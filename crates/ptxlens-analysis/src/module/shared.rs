@@ -118,12 +118,11 @@ fn reachable_variables<'k>(
             }
         }
         let mut unused: FxHashSet<u32> = FxHashSet::default();
-        let own: Vec<_> = defined
-            .declarations()
+        let own: Vec<_> = defined.body.declarations()
             .filter(|(_, variable)| variable.space == StateSpace::Shared)
             .collect();
         unused.extend(own.iter().map(|&(statement, _)| statement));
-        for symbol in &defined.body.symbols {
+        for symbol in defined.body.symbols() {
             match symbol.kind {
                 _ if unused.is_empty() => break,
                 SymbolKind::Local(statement) => drop(unused.remove(&statement)),

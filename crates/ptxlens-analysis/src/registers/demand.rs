@@ -6,7 +6,7 @@ use ptxlens_parser::StateSpace;
 use crate::facts::Program;
 use crate::flow::Definition;
 use crate::index::Table;
-use crate::ir::{Inst, Kind, Product, Value};
+use crate::ir::{Code, Inst, Kind, Product, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Demand {
@@ -17,55 +17,69 @@ pub(super) enum Demand {
 
 pub(super) fn demands(Program { code, cfg, values }: &Program<'_>) -> Table<Value, Demand> {
     let mut demands = Table::filled(values.len(), Demand::None);
-    let mut work: Vec<(Value, Demand)> = Vec::new();
-    let need_inputs = |work: &mut Vec<_>, inst: &Inst<'_>, of_result| {
-        let inputs = code.operands[inst.input_range()].iter().enumerate();
-        work.extend(inputs.filter_map(|(index, operand)| {
-            Some((operand.value()?, of_input(inst, index, of_result)))
-        }));
-    };
-    for inst in cfg.blocks().flat_map(|block| cfg.insts(block)).map(|id| &code.insts[id]) {
-        if is_kept(inst) {
-            need_inputs(&mut work, inst, Demand::All);
+    // Uses follow definitions, so one walk backwards settles all but what loops carry.
+    let mut carried = Vec::new();
+    for block in cfg.blocks().rev() {
+        for inst in cfg.insts(block).rev().map(|id| &code.insts[id]) {
+            let mut of_result = if is_kept(inst) { Demand::All } else { Demand::None };
+            for value in code.written(inst) {
+                of_result = of_result.max(demands[value]);
+            }
+            if of_result != Demand::None {
+                of_inputs(code, inst, of_result, |value, demand| demands[value] = demands[value].max(demand));
+            }
+        }
+        for phi in &values.phis[block] {
+            for &input in &phi.inputs {
+                if values.info[input].block >= block {
+                    carried.push((input, demands[phi.value]));
+                } else {
+                    demands[input] = demands[input].max(demands[phi.value]);
+                }
+            }
         }
     }
-    while let Some((value, demand)) = work.pop() {
+    while let Some((value, demand)) = carried.pop() {
         if demands[value] >= demand {
             continue;
         }
         demands[value] = demand;
         match values.info[value].definition {
-            Definition::Inst(id) if is_kept(&code.insts[id]) => {}
-            Definition::Inst(id) => need_inputs(&mut work, &code.insts[id], demand),
-            Definition::Phi(_) => work.extend(
-                values
-                    .phi(value)
-                    .into_iter()
-                    .flat_map(|phi| &phi.inputs)
-                    .map(|&input| (input, demand)),
-            ),
-            Definition::Undefined => {}
+            Definition::Inst(id) if !is_kept(&code.insts[id]) => {
+                of_inputs(code, &code.insts[id], demand, |input, demand| carried.push((input, demand)));
+            }
+            _ => {
+                let inputs = values.phi(value).into_iter().flat_map(|phi| &phi.inputs);
+                carried.extend(inputs.map(|&input| (input, demand)));
+            }
         }
     }
     demands
 }
 
+#[inline(always)]
+fn of_inputs(code: &Code<'_>, inst: &Inst<'_>, of_result: Demand, mut need: impl FnMut(Value, Demand)) {
+    let usual = of_input(inst, of_result);
+    let is_short_address = inst.op.kind.has_address()
+        && matches!(inst.op.space, Some(StateSpace::Shared | StateSpace::Local | StateSpace::Const));
+    let mut demand = if is_short_address { Demand::LowWord } else { usual };
+    for operand in &code.operands[inst.input_range()] {
+        if let Some(value) = operand.value() {
+            need(value, demand);
+        }
+        demand = usual;
+    }
+}
+
 /// Whether it stays even if nothing uses its results.
+#[inline]
 fn is_kept(inst: &Inst<'_>) -> bool {
     !inst.op.kind.is_pure() && (inst.op.kind != Kind::Load || inst.op.is_ordered)
 }
 
-fn of_input(inst: &Inst<'_>, index: usize, of_result: Demand) -> Demand {
+#[inline]
+fn of_input(inst: &Inst<'_>, of_result: Demand) -> Demand {
     match inst.op.kind {
-        kind if kind.has_address()
-            && index == 0
-            && matches!(
-                inst.op.space,
-                Some(StateSpace::Shared | StateSpace::Local | StateSpace::Const)
-            ) =>
-        {
-            Demand::LowWord
-        }
         Kind::Convert if inst.op.ty.bits() <= 32 => Demand::LowWord,
         Kind::FromGeneric if inst.op.space != Some(StateSpace::Global) => Demand::LowWord,
         Kind::Add

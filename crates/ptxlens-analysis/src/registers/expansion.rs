@@ -6,6 +6,7 @@ use ptxlens_parser::{Keyword, Opcode, Type};
 use crate::facts::Program;
 use crate::ir::{Inst, Kind};
 
+#[inline]
 pub(super) fn temporaries(Program { code, values, .. }: &Program<'_>, inst: &Inst<'_>) -> u32 {
     let is_exact = || !inst.has(Keyword::Approx) && !inst.has(Keyword::Full);
     match (inst.op.kind, inst.op.opcode, inst.op.ty) {

@@ -6,15 +6,18 @@
 mod demand;
 mod eager;
 mod expansion;
+mod folding;
 mod graph;
 mod peak;
 mod pressure;
 mod thrifty;
 
+use std::cmp::Reverse;
+
 use ptxlens_report::Peak;
 use rustc_hash::FxHashMap;
 
-use self::graph::{Graph, Mobility};
+use self::graph::{Graph, Mobility, NodeId};
 use self::pressure::Liveness;
 use crate::facts::Facts;
 use crate::flow::BlockId;
@@ -66,29 +69,10 @@ pub(crate) struct Estimate {
 
 /// `None` if too many values are live.
 pub(crate) fn estimate(facts: &Facts<'_>, setup: &Setup, by_instruction: bool) -> Option<Estimate> {
-    let (code, cfg) = (&facts.program.code, &facts.program.cfg);
+    let code = &facts.program.code;
     let graph = Graph::build(facts, setup);
     let mut liveness = Liveness::new(&graph, &facts.program)?;
-    let (mut thrifty, mut eager) = (thrifty::Scheduler::new(&graph), eager::Scheduler::new(&graph));
-
-    let (mut need, mut want, mut blocks) = (0, 0f64, 0u32);
-    let mut live = FxHashMap::default();
-    let mut tightest = (BlockId(0), Vec::new());
-    for block in cfg.blocks().filter(|&block| !graph.by_block[block].is_empty()) {
-        let written = &graph.by_block[block];
-        let orders =
-            [written, thrifty.order(written, liveness.leaving(block)), eager.order(written)];
-        let peaks = orders.map(|order| liveness.peak(block, order).words);
-        let (least, order) = peaks.into_iter().zip(orders).min_by_key(|&(words, _)| words)?;
-        if by_instruction {
-            liveness.walk_back(block, order, |inst, words| live.extend([(inst, words)]));
-        }
-        if least > need {
-            (need, tightest) = (least, (block, order.to_vec()));
-        }
-        want = want.max(f64::from(least) + for_latency(facts, &graph, block, peaks[2] - least));
-        blocks += 1;
-    }
+    let Pressure { need, mut want, blocks, tightest, live } = pressure(facts, &graph, &mut liveness, by_instruction);
 
     let mut unfollowed =
         code.calls.iter().filter(|&&(id, _)| code.insts[id].op.kind == Kind::Call).peekable();
@@ -112,26 +96,85 @@ pub(crate) fn estimate(facts: &Facts<'_>, setup: &Setup, by_instruction: bool) -
         needed: need + OVERHEAD,
         has_unseen_calls,
         live,
-        peak: peak::describe(&facts.program, &graph, &mut liveness, tightest.0, &tightest.1),
+        peak: peak::describe(&facts.program, &graph, liveness, tightest.0, &tightest.1),
     })
 }
 
-/// The registers beyond its need that a block is given to hide latency.
-fn for_latency(facts: &Facts<'_>, graph: &Graph, block: BlockId, hoisted: u32) -> f64 {
-    let nodes = &graph.by_block[block];
-    let loads = nodes.iter().map(|&id| &graph.nodes[id]).filter(|node| node.mobility.is_load());
-    let global = loads.clone().filter(|node| node.mobility != Mobility::Load { is_shared: true });
-    let global_words: u32 = global.map(|node| graph.words_of(&node.outputs)).sum();
-    let unrolled_loads = if nodes.len() <= LONGEST_UNROLLED && is_unrolled(facts, block) {
-        loads.count()
-    } else {
-        0
-    };
-    let extra = HOISTED * f64::from(hoisted)
-        + PER_GLOBAL_WORD * f64::from(global_words)
-        + PER_BLOCK_DOUBLING * (1.0 + nodes.len() as f64).log2()
-        + PER_UNROLLED_LOAD * unrolled_loads as f64;
-    extra.min(MOST_FOR_LATENCY)
+/// The most that any block needs and wants.
+#[derive(Default)]
+struct Pressure {
+    need: u32,
+    want: f64,
+    /// Those that have machine code.
+    blocks: u32,
+    /// The first block that needs that much, in its best order.
+    tightest: (BlockId, Vec<NodeId>),
+    live: FxHashMap<InstId, u32>,
+}
+
+fn pressure(facts: &Facts<'_>, graph: &Graph, liveness: &mut Liveness<'_>, by_instruction: bool) -> Pressure {
+    let blocks = facts.program.cfg.blocks().filter(|&block| graph.written(block).len() > 0);
+    let as_written = blocks.map(|block| {
+        liveness.enter(block);
+        (block, liveness.walk_back(graph.written(block), |_, _| {}))
+    });
+    let mut as_written: Vec<_> = as_written.collect();
+    // With the likeliest first, most blocks can be seen to change nothing before they are scheduled.
+    as_written.sort_unstable_by_key(|&(block, peak)| (Reverse(peak.words), block));
+
+    let (mut thrifty, mut eager) = (thrifty::Scheduler::new(graph), eager::Scheduler::new(graph));
+    let mut found = Pressure { blocks: as_written.len() as u32, ..Pressure::default() };
+    let mut written = Vec::new();
+    for (block, peak) in as_written {
+        let Latency { allowance, most_added } = Latency::of(facts, graph, block);
+        let want = |least: u32, eager: u32| {
+            f64::from(least) + (HOISTED * f64::from(eager.saturating_sub(least)) + allowance).min(MOST_FOR_LATENCY)
+        };
+        let is_tighter = |words| (words, Reverse(block)) > (found.need, Reverse(found.tightest.0));
+        if !by_instruction && !is_tighter(peak.words) && want(peak.words, peak.at_start + most_added) <= found.want {
+            continue;
+        }
+        liveness.enter(block);
+        written.clear();
+        written.extend(graph.written(block));
+        let orders = [&written, thrifty.order(block, &liveness.leaving), eager.order(block)];
+        let peaks = orders.map(|order| if order == written { peak.words } else { liveness.peak(order).words });
+        let best = (0..orders.len()).min_by_key(|&index| peaks[index]).unwrap_or(0);
+        if by_instruction {
+            liveness.walk_back(orders[best].iter().copied(), |inst, words| found.live.extend([(inst, words)]));
+        }
+        if is_tighter(peaks[best]) {
+            (found.need, found.tightest) = (peaks[best], (block, orders[best].to_vec()));
+        }
+        found.want = found.want.max(want(peaks[best], peaks[2]));
+    }
+    found
+}
+
+struct Latency {
+    /// The registers that a block is given to hide latency, in any order.
+    allowance: f64,
+    /// No order has more than this many words live beyond those at its start.
+    most_added: u32,
+}
+
+impl Latency {
+    fn of(facts: &Facts<'_>, graph: &Graph, block: BlockId) -> Self {
+        let nodes = graph.nodes_of(block);
+        let (mut loads, mut global_words, mut words, mut temporaries) = (0, 0, 0, 0);
+        for node in nodes {
+            loads += u32::from(node.mobility.is_load());
+            if matches!(node.mobility, Mobility::Load { is_shared: false } | Mobility::ReadOnlyLoad) {
+                global_words += node.output_words;
+            }
+            (words, temporaries) = (words + node.output_words, temporaries.max(node.temporaries));
+        }
+        let is_unrolled = loads > 0 && nodes.len() <= LONGEST_UNROLLED && is_unrolled(facts, block);
+        let allowance = PER_GLOBAL_WORD * f64::from(global_words)
+            + PER_BLOCK_DOUBLING * (1.0 + nodes.len() as f64).log2()
+            + if is_unrolled { PER_UNROLLED_LOAD * f64::from(loads) } else { 0.0 };
+        Self { allowance, most_added: words + temporaries }
+    }
 }
 
 /// Whether a block is the body of a plain counted loop that no pragma protects.

@@ -17,17 +17,18 @@ const MAX_PHIS_FOLLOWED: usize = 8;
 pub(super) fn describe(
     program: &Program<'_>,
     graph: &Graph,
-    liveness: &mut Liveness<'_>,
+    mut liveness: Liveness<'_>,
     block: BlockId,
     order: &[NodeId],
 ) -> Option<Peak> {
     let code = &program.code;
-    let highest = liveness.peak(block, order);
+    liveness.enter(block);
+let highest = liveness.peak(order);
     let at = &code.insts[graph.nodes[*order.get(highest.position).or(order.last())?].inst];
 
     let mut lines = BTreeMap::new();
     for value in
-        liveness.before(block, &order[highest.position..]).filter(|&value| graph.words[value] > 0)
+        liveness.before(&order[highest.position..])
     {
         let Some(id) = origin(program, value) else { continue };
         let inst = &code.insts[id];

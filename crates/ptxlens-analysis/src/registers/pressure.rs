@@ -2,106 +2,124 @@
 
 use super::graph::{Graph, NodeId};
 use crate::facts::Program;
-use crate::flow::{BlockId, Cfg, live_in};
-use crate::index::{Lists, Table};
+use crate::flow::{BlockId, Cfg, LiveIn};
+use crate::index::Table;
 use crate::ir::{InstId, Value};
+
+/// Later than any walk, so that a value which leaves the block is live in them all.
+const LEAVES: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
 pub(super) struct Highest {
     pub(super) words: u32,
     /// How many nodes come before it.
     pub(super) position: usize,
+    /// The words live before the first node.
+    pub(super) at_start: u32,
 }
 
+#[derive(Clone, Copy)]
+struct Mark {
+    /// The last walk that found a use of the value. Numbering the walks saves clearing this.
+    walk: u32,
+    words: u32,
+}
+
+/// It is in one block at a time.
 pub(super) struct Liveness<'g> {
     graph: &'g Graph,
     cfg: &'g Cfg,
-    live_in: Lists<BlockId, Value>,
-    /// The walk in which each value is live. Numbering the walks saves clearing this.
-    live_in_walk: Table<Value, u32>,
+    live_in: LiveIn,
+    marks: Table<Value, Mark>,
     walk: u32,
+    /// The values that are live at the end of the block.
+    pub(super) leaving: Vec<Value>,
+    leaving_words: u32,
 }
 
 impl<'g> Liveness<'g> {
     /// `None` if too many values are live.
-    pub(super) fn new(
-        graph: &'g Graph,
-        Program { cfg, values, .. }: &'g Program<'_>,
-    ) -> Option<Self> {
-        let mut exposed = Vec::new();
+    pub(super) fn new(graph: &'g Graph, Program { cfg, values, .. }: &'g Program<'_>) -> Option<Self> {
+        let (mut exposed, mut written) = (Vec::new(), Vec::new());
+        let mut last_seen: Table<Value, BlockId> = values.info.values().map(|info| info.block).collect();
         for block in cfg.blocks() {
-            let reads = graph.by_block[block]
-                .iter()
-                .flat_map(|&node| &graph.nodes[node].inputs)
-                .chain(&graph.handed_on[block]);
-            exposed.extend(
-                reads
-                    .filter(|&&value| values.info[value].block != block)
-                    .map(|&value| (value, block)),
-            );
+            for reads in [graph.inputs_of(block), &graph.handed_on[block]] {
+                for &value in reads {
+                    let before = std::mem::replace(&mut last_seen[value], block);
+                    if before != block {
+                        exposed.push((value, block));
+                        written.extend((before == values.info[value].block).then_some((value, before)));
+                    }
+                }
+            }
         }
-        let written: Vec<_> = values.info.iter().map(|(value, info)| (value, info.block)).collect();
-        let live_in = live_in(cfg, values.len(), &exposed, &Lists::group(values.len(), &written))?;
-        Some(Self { graph, cfg, live_in, live_in_walk: Table::filled(values.len(), 0), walk: 0 })
+        Some(Self {
+            graph,
+            cfg,
+            live_in: LiveIn::compute(cfg, values.len(), &exposed, &written)?,
+            marks: graph.words.values().map(|&words| Mark { walk: 0, words }).collect(),
+            walk: 0,
+            leaving: Vec::new(),
+            leaving_words: 0,
+        })
     }
 
-    /// The values that are live at the end of a block, some of them more than once.
-    pub(super) fn leaving(&self, block: BlockId) -> impl Iterator<Item = Value> + Clone {
-        leaving(self.graph, self.cfg, &self.live_in, block)
+    pub(super) fn enter(&mut self, block: BlockId) {
+        self.leaving.drain(..).for_each(|value| self.marks[value].walk = 0);
+        let mut words = 0;
+        let mut add = |value: Value| {
+            let mark = &mut self.marks[value];
+            if std::mem::replace(&mut mark.walk, LEAVES) != LEAVES {
+                self.leaving.push(value);
+                words += mark.words;
+            }
+        };
+        for &next in &self.cfg.successors[block] {
+            self.live_in.for_each(next, &mut add);
+        }
+        self.graph.handed_on[block].iter().copied().for_each(add);
+        self.leaving_words = words;
     }
 
-    pub(super) fn peak(&mut self, block: BlockId, order: &[NodeId]) -> Highest {
-        self.walk_back(block, order, |_, _| {})
+    pub(super) fn peak(&mut self, order: &[NodeId]) -> Highest {
+        self.walk_back(order.iter().copied(), |_, _| {})
     }
 
     /// Goes from the end of the block through `order`. `look` is given each instruction with the words live at it.
+    #[inline]
     pub(super) fn walk_back(
         &mut self,
-        block: BlockId,
-        order: &[NodeId],
+        order: impl DoubleEndedIterator<Item = NodeId> + ExactSizeIterator,
         mut look: impl FnMut(InstId, u32),
     ) -> Highest {
         self.walk += 1;
-        let (graph, walk, marks) = (self.graph, self.walk, &mut self.live_in_walk);
-        // The words by which making a value live, or dead, changes the count.
-        let mut mark = |value: Value, to: u32| {
-            let was_live = std::mem::replace(&mut marks[value], to) == walk;
-            if was_live == (to == walk) { 0 } else { graph.words[value] }
-        };
-        let mut words: u32 =
-            leaving(graph, self.cfg, &self.live_in, block).map(|value| mark(value, walk)).sum();
-        let mut highest = Highest { words, position: order.len() };
-        for (position, node) in order.iter().map(|&node| &graph.nodes[node]).enumerate().rev() {
-            words -= node.outputs.iter().map(|&value| mark(value, 0)).sum::<u32>();
-            words += node.inputs.iter().map(|&value| mark(value, walk)).sum::<u32>();
+        let (graph, walk, marks) = (self.graph, self.walk, &mut self.marks);
+        let mut words = self.leaving_words;
+        let (mut highest, mut position) = (words, order.len());
+        for (index, id) in order.enumerate().rev() {
+            let node = &graph.nodes[id];
+            for value in node.outputs() {
+                words -= if marks[value].walk >= walk { marks[value].words } else { 0 };
+            }
+            for &value in graph.inputs(node) {
+                let mark = &mut marks[value];
+                words += std::hint::select_unpredictable(mark.walk < walk, mark.words, 0);
+                mark.walk = mark.walk.max(walk);
+            }
             look(node.inst, words + node.temporaries);
-            if words + node.temporaries >= highest.words {
-                highest = Highest { words: words + node.temporaries, position };
+            if words + node.temporaries >= highest {
+                (highest, position) = (words + node.temporaries, index);
             }
         }
-        highest
+        Highest { words: highest, position, at_start: words }
     }
 
-    /// The values that are live before `rest`, which is the end of an order.
-    pub(super) fn before(
-        &mut self,
-        block: BlockId,
-        rest: &[NodeId],
-    ) -> impl Iterator<Item = Value> {
-        self.peak(block, rest);
-        self.live_in_walk.iter().filter(|&(_, &walk)| walk == self.walk).map(|(value, _)| value)
+    /// The values in registers before `rest`, which is the end of an order.
+    pub(super) fn before(mut self, rest: &[NodeId]) -> Vec<Value> {
+        self.peak(rest);
+        let made = rest.iter().flat_map(|&id| self.graph.nodes[id].outputs());
+        made.for_each(|value| self.marks[value].walk = 0);
+        let live = self.marks.iter().filter(|(_, mark)| mark.walk >= self.walk && mark.words > 0);
+        live.map(|(value, _)| value).collect()
     }
-}
-
-fn leaving<'a>(
-    graph: &'a Graph,
-    cfg: &'a Cfg,
-    live_in: &'a Lists<BlockId, Value>,
-    block: BlockId,
-) -> impl Iterator<Item = Value> + Clone {
-    cfg.successors[block]
-        .iter()
-        .flat_map(|&next| &live_in[next])
-        .chain(&graph.handed_on[block])
-        .copied()
 }

@@ -2,101 +2,118 @@
 
 use std::cmp::Reverse;
 
-use super::graph::{Graph, Mobility, NodeId};
+use super::graph::{Graph, Mobility, Node, NodeId};
+use crate::flow::BlockId;
 use crate::index::Table;
 use crate::ir::Value;
 
 /// Counted among a value's uses when it outlives the block.
 const LEAVES: u32 = 1 << 30;
 
+#[derive(Clone, Copy, Default)]
+struct State {
+    /// Uses that are still to come.
+    uses: u32,
+    /// While its maker is put off, the length of the longest chain of such nodes that ends in it. Otherwise 0.
+    height: u32,
+    maker: NodeId,
+}
+
 pub(super) struct Scheduler<'g> {
     graph: &'g Graph,
-    /// Uses of each value that are still to come.
-    uses: Table<Value, u32>,
-    /// The node that makes each value, while it is put off.
-    put_off: Table<Value, Option<NodeId>>,
+    values: Table<Value, State>,
     is_placed: Table<NodeId, bool>,
-    /// The longest chain of put-off nodes that each rests on.
-    height: Table<NodeId, u32>,
     order: Vec<NodeId>,
     stack: Vec<NodeId>,
+    /// Of global memory, and of shared.
+    waiting_loads: [Vec<NodeId>; 2],
 }
 
 impl<'g> Scheduler<'g> {
     pub(super) fn new(graph: &'g Graph) -> Self {
-        let (values, nodes) = (graph.words.len(), graph.nodes.len());
         Self {
             graph,
-            uses: Table::filled(values, 0),
-            put_off: Table::filled(values, None),
-            is_placed: Table::filled(nodes, false),
-            height: Table::filled(nodes, 0),
+            values: Table::filled(graph.words.len(), State::default()),
+            is_placed: Table::filled(graph.nodes.len(), false),
             order: Vec::new(),
             stack: Vec::new(),
+            waiting_loads: Default::default(),
         }
     }
 
-    pub(super) fn order(
-        &mut self,
-        nodes: &[NodeId],
-        leaving: impl Iterator<Item = Value> + Clone,
-    ) -> &[NodeId] {
+    pub(super) fn order(&mut self, block: BlockId, leaving: &[Value]) -> &[NodeId] {
         let graph = self.graph;
         self.order.clear();
-        leaving.clone().for_each(|value| self.uses[value] = LEAVES);
-        nodes
-            .iter()
-            .flat_map(|&id| &graph.nodes[id].inputs)
-            .for_each(|&value| self.uses[value] += 1);
-        let mut waiting_loads: [Vec<NodeId>; 2] = Default::default();
-        for &id in nodes {
+        self.waiting_loads.iter_mut().for_each(Vec::clear);
+        leaving.iter().for_each(|&value| self.values[value].uses = LEAVES);
+        graph.inputs_of(block).iter().for_each(|&value| self.values[value].uses += 1);
+        for id in graph.written(block) {
             let node = &graph.nodes[id];
-            let blocked = match node.mobility {
-                Mobility::Fixed => &mut waiting_loads[..],
-                Mobility::Store { is_shared } => &mut waiting_loads[usize::from(is_shared)..][..1],
-                _ => &mut [],
-            };
-            let is_pinned = !blocked.is_empty();
-            blocked.iter_mut().flat_map(|loads| loads.drain(..)).for_each(|load| self.place(load));
-            let ends = |&&value: &&Value| self.uses[value] == 1 && self.put_off[value].is_none();
-            let freed: u32 = node.inputs.iter().filter(ends).map(|&value| graph.words[value]).sum();
-            if is_pinned || freed >= graph.words_of(&node.outputs).max(1) {
-                self.place(id);
+            let is_pinned = matches!(node.mobility, Mobility::Fixed | Mobility::Store { .. });
+            match node.mobility {
+                Mobility::Fixed => (0..2).for_each(|space| self.place_loads(space)),
+                Mobility::Store { is_shared } => self.place_loads(is_shared.into()),
+                _ => {}
+            }
+            let (mut freed, mut height) = (0, 0);
+            for &value in graph.inputs(node) {
+                let state = self.values[value];
+                freed += u32::from(state.uses == 1 && state.height == 0) * graph.words[value];
+                height = height.max(state.height);
+            }
+            if is_pinned || freed >= node.output_words.max(1) {
+                if height == 0 { self.append(id, node) } else { self.place(id) }
                 continue;
             }
-            let below = node.inputs.iter().filter_map(|&value| self.put_off[value]);
-            self.height[id] = below.map(|maker| self.height[maker] + 1).max().unwrap_or(0);
-            node.outputs.iter().for_each(|&value| self.put_off[value] = Some(id));
+            for value in node.outputs() {
+                self.values[value] = State { height: height + 1, maker: id, ..self.values[value] };
+            }
             if let Mobility::Load { is_shared } = node.mobility {
-                waiting_loads[usize::from(is_shared)].push(id);
+                self.waiting_loads[usize::from(is_shared)].push(id);
             }
         }
-        for &id in nodes {
-            if graph.nodes[id].outputs.iter().any(|&value| self.uses[value] >= LEAVES) {
+        for id in graph.written(block) {
+            if !self.is_placed[id] && graph.nodes[id].outputs().any(|value| self.values[value].uses >= LEAVES) {
                 self.place(id);
             }
         }
-        nodes.iter().for_each(|&id| self.place(id));
-        leaving.for_each(|value| self.uses[value] = 0);
+        if self.order.len() < graph.written(block).len() {
+            graph.written(block).for_each(|id| self.place(id));
+        }
+        leaving.iter().for_each(|&value| self.values[value].uses = 0);
         &self.order
     }
 
-    /// Places a node after all that it rests on, the longest chain first.
-    #[inline]
-    fn place(&mut self, id: NodeId) {
-        self.stack.extend(Some(id).filter(|&id| !self.is_placed[id]));
-        while let Some(&top) = self.stack.last() {
-            let node = &self.graph.nodes[top];
-            let makers = node.inputs.iter().filter_map(|&value| self.put_off[value]);
-            if let Some(maker) = makers.max_by_key(|&maker| (self.height[maker], Reverse(maker))) {
-                self.stack.push(maker);
-                continue;
-            }
-            self.stack.pop();
-            self.is_placed[top] = true;
-            node.outputs.iter().for_each(|&value| self.put_off[value] = None);
-            node.inputs.iter().for_each(|&value| self.uses[value] -= 1);
-            self.order.push(top);
+    fn place_loads(&mut self, space: usize) {
+        for index in 0..self.waiting_loads[space].len() {
+            self.place(self.waiting_loads[space][index]);
         }
+        self.waiting_loads[space].clear();
+    }
+
+    /// Places a node after all that it rests on, the longest chain first.
+    fn place(&mut self, mut id: NodeId) {
+        let graph = self.graph;
+        while !self.is_placed[id] {
+            let node = &graph.nodes[id];
+            let mut tallest = (0, Reverse(NodeId(0)));
+            for &value in graph.inputs(node) {
+                tallest = tallest.max((self.values[value].height, Reverse(self.values[value].maker)));
+            }
+            if let (1.., Reverse(maker)) = tallest {
+                self.stack.push(std::mem::replace(&mut id, maker));
+            } else {
+                self.append(id, node);
+                id = self.stack.pop().unwrap_or(id);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn append(&mut self, id: NodeId, node: &Node) {
+        self.is_placed[id] = true;
+        node.outputs().for_each(|value| self.values[value].height = 0);
+        self.graph.inputs(node).iter().for_each(|&value| self.values[value].uses -= 1);
+        self.order.push(id);
     }
 }

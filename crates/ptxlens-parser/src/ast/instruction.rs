@@ -1,11 +1,10 @@
-use std::sync::Arc;
-
-use super::{Mnemonic, Operand, Operands, SymbolId};
+use super::{Body, Mnemonic, Operand, SymbolId};
 use crate::isa::Writes;
 use crate::{Keyword, Opcode, Span, StateSpace};
 
 /// `@%p` or `@!%p`
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Guard {
     /// The predicate register.
     pub predicate: SymbolId,
@@ -14,32 +13,44 @@ pub struct Guard {
 }
 
 /// Any instruction. The `as_*` methods give named views of the common forms.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Instruction<'a> {
+#[derive(Clone, Copy)]
+pub struct Instruction<'b> {
     /// The predicate that it runs under.
     pub guard: Option<Guard>,
     /// Its opcode and modifiers.
-    pub mnemonic: Arc<Mnemonic<'a>>,
-    pub(crate) operands: Operands<'a>,
+    pub mnemonic: &'b Mnemonic<'b>,
+    /// Its operands, in order.
+    pub operands: &'b [Operand<'b>],
     /// From its guard to its semicolon.
     pub span: Span,
+    pub(super) mnemonic_index: u32,
+    pub(crate) body: &'b Body<'b>,
 }
 
-impl<'a> Instruction<'a> {
+impl std::fmt::Debug for Instruction<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "`{self}` at {:?}", self.span.range())
+    }
+}
+
+impl<'b> Instruction<'b> {
     /// `None` for an opcode that this version does not know.
+    #[inline]
     pub fn opcode(&self) -> Option<Opcode> {
         self.mnemonic.opcode()
     }
 
-    /// Its operands, in order.
-    pub fn operands(&self) -> &[Operand<'a>] {
-        &self.operands
+    /// Its mnemonic's index in [`Body::mnemonics`], for tables kept beside the body.
+    #[inline]
+    pub fn mnemonic_index(&self) -> usize {
+        self.mnemonic_index as usize
     }
 
     /// The operand that it writes. An unknown opcode is taken to write its first, as nearly all do.
-    pub fn destination(&self) -> Option<&Operand<'a>> {
+    #[inline]
+    pub fn destination(&self) -> Option<&'b Operand<'b>> {
         let first = self.operands.first()?;
-        let written = match self.opcode().map_or(Writes::First, Opcode::writes) {
+        let written = match self.mnemonic.writes {
             Writes::Nothing => false,
             Writes::First => !first.is_memory() && !matches!(first, Operand::Constant(_)),
             Writes::FirstWith(keyword) => self.mnemonic.has(keyword),
@@ -49,27 +60,27 @@ impl<'a> Instruction<'a> {
     }
 
     /// The operands after the destination.
-    pub fn sources(&self) -> &[Operand<'a>] {
+    pub fn sources(&self) -> &'b [Operand<'b>] {
         &self.operands[usize::from(self.destination().is_some())..]
     }
 
     /// `ld` or `ldu`
-    pub fn as_load(&self) -> Option<Transfer<'_, 'a>> {
-        match (self.opcode()?, &*self.operands) {
+    pub fn as_load(&self) -> Option<Transfer<'b>> {
+        match (self.opcode()?, self.operands) {
             (Opcode::Ld | Opcode::Ldu, [value, address, ..]) => Some(self.transfer(address, value)),
             _ => None,
         }
     }
 
     /// `st`
-    pub fn as_store(&self) -> Option<Transfer<'_, 'a>> {
-        match (self.opcode()?, &*self.operands) {
+    pub fn as_store(&self) -> Option<Transfer<'b>> {
+        match (self.opcode()?, self.operands) {
             (Opcode::St, [address, value, ..]) => Some(self.transfer(address, value)),
             _ => None,
         }
     }
 
-    fn transfer<'i>(&self, address: &'i Operand<'a>, value: &'i Operand<'a>) -> Transfer<'i, 'a> {
+    fn transfer(&self, address: &'b Operand<'b>, value: &'b Operand<'b>) -> Transfer<'b> {
         Transfer {
             space: self.mnemonic.spaces().next(),
             bytes: self.mnemonic.access_bytes(),
@@ -79,8 +90,8 @@ impl<'a> Instruction<'a> {
     }
 
     /// `bra` or `brx.idx`
-    pub fn as_branch(&self) -> Option<Branch<'_, 'a>> {
-        let (index, target) = match (self.opcode()?, &*self.operands) {
+    pub fn as_branch(&self) -> Option<Branch<'b>> {
+        let (index, target) = match (self.opcode()?, self.operands) {
             (Opcode::Bra, [Operand::Symbol(target), ..]) => (None, *target),
             (Opcode::Brx, [index, Operand::Symbol(table)]) => (Some(index), *table),
             _ => return None,
@@ -89,15 +100,13 @@ impl<'a> Instruction<'a> {
     }
 
     /// `call`
-    pub fn as_call(&self) -> Option<Call<'_, 'a>> {
-        fn list<'i, 'a>(operands: &'i [Operand<'a>]) -> (&'i [Operand<'a>], &'i [Operand<'a>]) {
-            match operands {
-                [Operand::List(list), rest @ ..] => (list, rest),
-                rest => (&[], rest),
-            }
-        }
+    pub fn as_call(&self) -> Option<Call<'b>> {
+        let list = |operands: &'b [Operand<'b>]| match operands {
+            [Operand::List(list), rest @ ..] => (self.body.parts(*list), rest),
+            rest => (&[][..], rest),
+        };
         self.opcode().filter(|&opcode| opcode == Opcode::Call)?;
-        let (results, [Operand::Symbol(target), rest @ ..]) = list(&self.operands) else {
+        let (results, [Operand::Symbol(target), rest @ ..]) = list(self.operands) else {
             return None;
         };
         let (arguments, rest) = list(rest);
@@ -112,25 +121,25 @@ impl<'a> Instruction<'a> {
 /// A load or a store.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Transfer<'i, 'a> {
+pub struct Transfer<'b> {
     /// `None` for a generic address.
     pub space: Option<StateSpace>,
     /// The bytes that one thread moves.
     pub bytes: Option<u32>,
     /// Where in memory.
-    pub address: &'i Operand<'a>,
+    pub address: &'b Operand<'b>,
     /// The registers loaded, or the value stored.
-    pub value: &'i Operand<'a>,
+    pub value: &'b Operand<'b>,
 }
 
 /// A branch.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Branch<'i, 'a> {
+pub struct Branch<'b> {
     /// A label, or the jump table of `brx.idx`.
     pub target: SymbolId,
     /// The index into the jump table.
-    pub index: Option<&'i Operand<'a>>,
+    pub index: Option<&'b Operand<'b>>,
     /// Whether `.uni` promises that a warp's lanes agree.
     pub uniform: bool,
 }
@@ -138,13 +147,13 @@ pub struct Branch<'i, 'a> {
 /// A call.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Call<'i, 'a> {
+pub struct Call<'b> {
     /// Where the results go.
-    pub results: &'i [Operand<'a>],
+    pub results: &'b [Operand<'b>],
     /// A function, or a register that holds one's address.
     pub target: SymbolId,
     /// What is passed.
-    pub arguments: &'i [Operand<'a>],
+    pub arguments: &'b [Operand<'b>],
     /// The prototype or target list of an indirect call.
     pub signature: Option<SymbolId>,
 }

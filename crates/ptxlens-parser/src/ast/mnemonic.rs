@@ -1,3 +1,4 @@
+use crate::isa::Writes;
 use crate::{Comparison, Keyword, MatrixShape, MemoryOrder, Modifier, Opcode, StateSpace, Type};
 
 /// An opcode with its modifiers, such as `ld.global.v4.f32`. Instructions that are spelt alike share one.
@@ -6,6 +7,8 @@ pub struct Mnemonic<'a> {
     name: &'a str,
     opcode: Option<Opcode>,
     modifiers: Box<[Modifier<'a>]>,
+    pub(super) writes: Writes,
+    pub(crate) fewest_operands: u8,
 }
 
 macro_rules! modifiers_of {
@@ -25,6 +28,8 @@ impl<'a> Mnemonic<'a> {
             name,
             opcode,
             modifiers: words.iter().map(|word| Modifier::from_name(word, compares)).collect(),
+writes: opcode.map_or(Writes::First, Opcode::writes),
+fewest_operands: opcode.map_or(0, |opcode| opcode.fewest_operands() as u8),
         }
     }
 
@@ -34,6 +39,7 @@ impl<'a> Mnemonic<'a> {
     }
 
     /// `None` for an opcode that this version does not know.
+    #[inline]
     pub fn opcode(&self) -> Option<Opcode> {
         self.opcode
     }
@@ -49,6 +55,7 @@ impl<'a> Mnemonic<'a> {
     }
 
     /// Whether it has this modifier.
+    #[inline]
     pub fn has(&self, keyword: Keyword) -> bool {
         modifiers_of!(self, Keyword).any(|found| found == keyword)
     }

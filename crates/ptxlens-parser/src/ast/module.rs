@@ -1,4 +1,4 @@
-use super::{Function, FunctionKind, Section, Statement, Variable};
+use super::{Function, FunctionKind, Section, Body, Variable};
 use crate::Span;
 
 /// One PTX module: what follows one `.version`. Its `Display` prints PTX.
@@ -47,18 +47,7 @@ fn clear_function_spans(function: &mut Function<'_>) {
     let clear = |variable: &mut Variable<'_>| variable.span = Span::default();
     function.span = Span::default();
     function.results.iter_mut().chain(&mut function.parameters).for_each(clear);
-    for statement in function.body.iter_mut().flat_map(|body| &mut body.statements) {
-        match statement {
-            Statement::Instruction(instruction) => instruction.span = Span::default(),
-            Statement::Label(label) => label.span = Span::default(),
-            Statement::Unknown(directive) => directive.span = Span::default(),
-            Statement::Variable(variable) => clear(variable),
-            Statement::Prototype(p) => {
-                p.results.iter_mut().chain(&mut p.parameters).for_each(clear)
-            }
-            _ => {}
-        }
-    }
+    function.body.iter_mut().for_each(Body::clear_spans);
 }
 
 /// A version of the PTX ISA.

@@ -34,8 +34,15 @@ pub struct Address {
     pub unified: bool,
 }
 
+/// The operands inside another. They are looked up with [`Body::parts`](crate::Body::parts).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parts {
+    pub(crate) start: u32,
+    pub(crate) end: u32,
+}
+
 /// An operand. Names are looked up with [`Body::symbol`](crate::Body::symbol).
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Operand<'a> {
     /// A register, variable, label or function.
@@ -64,81 +71,19 @@ pub enum Operand<'a> {
     /// `[%rd+4]`
     Address(Address),
     /// `[texture, {x, y}]`: a texture, surface or tensor map, and a place in it.
-    Coordinates(Box<[Operand<'a>]>),
+    Coordinates(Parts),
     /// `{a, b}`
-    Vector(Box<[Operand<'a>]>),
+    Vector(Parts),
     /// `(a, b)`: the results or arguments of a call.
-    List(Box<[Operand<'a>]>),
+    List(Parts),
     /// `a|p`: two destinations.
-    Pair(Box<[Operand<'a>; 2]>),
+    Pair(Parts),
 }
 
 impl Operand<'_> {
     /// Whether it names a place in memory.
+    #[inline]
     pub fn is_memory(&self) -> bool {
         matches!(self, Self::Address(_) | Self::Element { .. } | Self::Coordinates(_))
-    }
-
-    /// Calls `visit` with each name in it, left to right.
-    pub fn for_each_symbol(&self, visit: &mut impl FnMut(SymbolId)) {
-        match self {
-            Self::Constant(_) | Self::Sink => {}
-            Self::Symbol(id)
-            | Self::Not(id)
-            | Self::Negated(id, _)
-            | Self::Part(id, _)
-            | Self::Offset(id, _) => {
-                visit(*id);
-            }
-            Self::Element { array, index, .. } => {
-                std::iter::once(*array).chain(*index).for_each(visit)
-            }
-            Self::Address(address) => address.base.into_iter().for_each(visit),
-            Self::Coordinates(parts) | Self::Vector(parts) | Self::List(parts) => {
-                parts.iter().for_each(|part| part.for_each_symbol(visit));
-            }
-            Self::Pair(parts) => parts.iter().for_each(|part| part.for_each_symbol(visit)),
-        }
-    }
-}
-
-/// An instruction's operands, held in place when they are few. `SmallVec` would make the tree's lifetime invariant.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Operands<'a> {
-    Few([Operand<'a>; 4], u8),
-    Many(Vec<Operand<'a>>),
-}
-
-impl<'a> Operands<'a> {
-    pub(crate) const NONE: Self = Self::Few([const { Operand::Sink }; 4], 0);
-
-    /// Adds a placeholder, and returns all the operands so that it can be filled in place.
-    #[inline(always)]
-    pub(crate) fn grow(&mut self) -> &mut [Operand<'a>] {
-        if let Self::Few(few, 4) = self {
-            *self = Self::Many(few.to_vec());
-        }
-        match self {
-            Self::Few(few, count) => {
-                *count += 1;
-                &mut few[..usize::from(*count)]
-            }
-            Self::Many(many) => {
-                many.push(Operand::Sink);
-                many
-            }
-        }
-    }
-}
-
-impl<'a> std::ops::Deref for Operands<'a> {
-    type Target = [Operand<'a>];
-
-    #[inline]
-    fn deref(&self) -> &Self::Target {
-        match self {
-            Self::Few(few, count) => &few[..usize::from(*count)],
-            Self::Many(many) => many,
-        }
     }
 }

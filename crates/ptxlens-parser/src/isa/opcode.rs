@@ -37,7 +37,7 @@ pub enum Class {
 }
 
 /// Which operand an opcode writes. An address is never written, even where it comes first.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Writes {
     Nothing,
     First,

@@ -1,6 +1,6 @@
 //! The statements of a body.
 
-use std::sync::Arc;
+use std::borrow::Cow;
 
 use nom::Parser;
 use nom::combinator::opt;
@@ -8,138 +8,156 @@ use nom::sequence::delimited;
 use rustc_hash::FxHashMap;
 
 use super::debug::{location, source_file};
-use super::fault::{Offsets, Parsed, expected, over_limit};
+use super::fault::{Failure, Offsets, Parsed, expected, over_limit};
 use super::function::{function_start, prototype};
 use super::module::unknown_directive;
 use super::scope::{Names, Role};
-use super::token::{byte_at, commas, eat, integer32, mark, name, pragma, skip, word};
+use super::token::{byte_at, commas, eat, integer32, mark, name, name_end, pragma, skip, word};
 use super::variable::{declaration, starts_variable};
 use crate::limits::MAX_SCOPE_DEPTH;
-use crate::{Body, Function, Label, Mnemonic, Statement, SymbolKind, TargetList};
+use crate::{Body, Directive, Entry, Function, Label, SymbolKind, TargetList};
 
 /// Compiler output runs to about this many bytes an instruction, which sizes the tables.
 const BYTES_PER_STATEMENT: usize = 32;
+const USUAL_MNEMONICS: usize = 100;
 
 pub(super) struct BodyParser<'a> {
     pub(super) offsets: Offsets,
-    /// A module has few distinct mnemonics, so each is decoded once.
-    pub(super) mnemonics: FxHashMap<&'a str, Arc<Mnemonic<'a>>>,
+    /// A body has few distinct mnemonics, so each is decoded once.
+    pub(super) mnemonics: FxHashMap<Cow<'a, str>, u32>,
     pub(super) names: Names<'a>,
-    pub(super) statements: Vec<Statement<'a>>,
+    pub(super) body: Body<'a>,
+}
+
+/// Adds an item to one of a body's tables, and gives its index.
+fn add<T>(table: &mut Vec<T>, item: T) -> u32 {
+    table.push(item);
+    table.len() as u32 - 1
 }
 
 impl<'a> BodyParser<'a> {
-    pub(super) fn new(offsets: Offsets) -> Self {
-        let mnemonics = FxHashMap::with_capacity_and_hasher(64, Default::default());
-        Self { offsets, mnemonics, names: Names::default(), statements: Vec::new() }
-    }
-
     /// From just past the opening brace through the closing one.
     pub(super) fn parse(
-        &mut self,
-        mut input: &'a str,
+        text: &'a str,
+        start: usize,
         function: &Function<'a>,
         globals: &FxHashMap<&str, u32>,
-    ) -> Parsed<'a, Body<'a>> {
-        let expected_statements = function.span.range().len() / BYTES_PER_STATEMENT;
-        self.statements = Vec::with_capacity(expected_statements);
-        self.names = Names::with_capacity(expected_statements);
+    ) -> Result<Body<'a>, Failure> {
+        let statements = function.span.range().len() / BYTES_PER_STATEMENT;
+        let mnemonics = statements.min(USUAL_MNEMONICS);
+        let mut parser = Self {
+            offsets: Offsets::of(text),
+            mnemonics: FxHashMap::with_capacity_and_hasher(mnemonics, Default::default()),
+            names: Names::with_capacity(statements),
+            body: Body {
+                entries: Vec::with_capacity(statements),
+                operands: Vec::with_capacity(3 * statements),
+                mnemonics: Vec::with_capacity(mnemonics),
+                ..Body::default()
+            },
+        };
         for (result, index) in function.results.iter().zip(0..) {
-            self.names.declare(result, SymbolKind::Result(index));
+            parser.names.declare(result, SymbolKind::Result(index));
         }
         for (parameter, index) in function.parameters.iter().zip(0..) {
-            self.names.declare(parameter, SymbolKind::Parameter(index));
+            parser.names.declare(parameter, SymbolKind::Parameter(index));
         }
-        loop {
-            input = skip(input);
-            if byte_at(input, 0) == b'}' && self.names.depth() == 0 {
-                let symbols = std::mem::take(&mut self.names).finish(globals)?;
-                return Ok((
-                    &input[1..],
-                    Body { statements: std::mem::take(&mut self.statements), symbols },
-                ));
-            }
-            (input, ()) = self.statement(input)?;
+        let mut input = skip(&text[start..]);
+        while byte_at(input, 0) != b'}' || parser.names.depth() > 0 {
+            input = skip(parser.statement(input)?.0);
         }
+        Ok(Body { symbols: parser.names.finish(globals)?, ..parser.body })
     }
 
+    fn next_statement(&self) -> u32 {
+        self.body.entries.len() as u32
+    }
+
+    fn rare(&mut self, directive: Directive<'a>) -> Entry {
+        Entry::Directive(add(&mut self.body.directives, directive))
+    }
+
+    #[inline(always)]
     fn statement(&mut self, input: &'a str) -> Parsed<'a, ()> {
-        let (rest, statement) = match byte_at(input, 0) {
+        let (rest, entry) = match byte_at(input, 0) {
             b'{' if self.names.depth() == MAX_SCOPE_DEPTH => {
                 return Err(over_limit(input, "the nesting of scopes", MAX_SCOPE_DEPTH));
             }
             b'{' => {
                 self.names.open();
-                (&input[1..], Statement::Open)
+                (&input[1..], Entry::Open)
             }
             b'}' => {
                 self.names.close();
-                (&input[1..], Statement::Close)
+                (&input[1..], Entry::Close)
             }
             b'.' => return self.directive(input),
             b'@' => return self.guarded_instruction(input),
+            b'a'..=b'z' if byte_at(input, name_end(input, 1)) == b'.' => {
+                return self.instruction(input, None, input);
+            }
             _ => {
                 let (rest, first) =
                     name(input).map_err(|_| expected(input, "an instruction, a label or `}`"))?;
                 let Some(rest) = eat(rest, b':') else {
-                    return self.instruction(input, None, input, first);
+                    return self.instruction(input, None, input);
                 };
                 self.labelled(input, first, rest)?
             }
         };
-        self.statements.push(statement);
+        self.body.entries.push(entry);
         Ok((rest, ()))
     }
 
     fn directive(&mut self, input: &'a str) -> Parsed<'a, ()> {
         let (rest, first) = word(input)?;
-        let (rest, statement) = match first {
+        let (rest, entry) = match first {
             "loc" => {
-                location.map(|location| Statement::Location(Box::new(location))).parse(rest)?
+                let (rest, location) = location(rest)?;
+                (rest, Entry::Location(add(&mut self.body.locations, location)))
             }
-            "pragma" => pragma.map(Statement::Pragma).parse(rest)?,
-            "file" => source_file.map(|file| Statement::File(Box::new(file))).parse(rest)?,
+            "pragma" => pragma.map(|strings| self.rare(Directive::Pragma(strings))).parse(rest)?,
+            "file" => source_file.map(|file| self.rare(Directive::File(file))).parse(rest)?,
+            "reg" | "param" => return self.variables(input),
             _ if first == "version" || function_start(input).is_some() => {
                 return Err(expected(input, "`}`"));
             }
-            _ if starts_variable(first) => {
-                let (rest, variables) = declaration(input, self.offsets)?;
-                for variable in variables {
-                    self.names.declare(&variable, SymbolKind::Local(self.statements.len() as u32));
-                    self.statements.push(Statement::Variable(Box::new(variable)));
-                }
-                return Ok((rest, ()));
-            }
+            _ if starts_variable(first) => return self.variables(input),
             _ => {
                 let (rest, unknown) = unknown_directive(input, self.offsets)?;
-                (rest, Statement::Unknown(Box::new(unknown)))
+                (rest, self.rare(Directive::Unknown(unknown)))
             }
         };
-        self.statements.push(statement);
+        self.body.entries.push(entry);
         Ok((rest, ()))
     }
 
+    fn variables(&mut self, input: &'a str) -> Parsed<'a, ()> {
+        declaration(input, self.offsets, |variable| {
+            self.names.declare(&variable, SymbolKind::Local(self.next_statement()));
+            let index = add(&mut self.body.variables, variable);
+            self.body.entries.push(Entry::Variable(index));
+        })
+    }
+
     /// What a label names: a place in the code, a prototype or a list of targets.
-    fn labelled(
-        &mut self,
-        start: &'a str,
-        name: &'a str,
-        input: &'a str,
-    ) -> Parsed<'a, Statement<'a>> {
-        self.names.define_label(name, self.statements.len() as u32, start.len())?;
-        match word(input) {
+    fn labelled(&mut self, start: &'a str, name: &'a str, input: &'a str) -> Parsed<'a, Entry> {
+        self.names.define_label(name, self.next_statement(), start.len())?;
+        let (rest, directive) = match word(input) {
             Ok((rest, "callprototype")) => prototype(rest, name, self.offsets)
-                .map(|(rest, found)| (rest, Statement::Prototype(Box::new(found)))),
+                .map(|(rest, found)| (rest, Directive::Prototype(found))),
             Ok((rest, "calltargets")) => self
                 .targets(rest, name, Role::Callee)
-                .map(|(rest, list)| (rest, Statement::CallTargets(list))),
+                .map(|(rest, list)| (rest, Directive::CallTargets(list))),
             Ok((rest, "branchtargets")) => self
                 .targets(rest, name, Role::Label)
-                .map(|(rest, list)| (rest, Statement::BranchTargets(list))),
+                .map(|(rest, list)| (rest, Directive::BranchTargets(list))),
             _ => {
-                Ok((input, Statement::Label(Label { name, span: self.offsets.span(start, input) })))
+                let label = Label { name, span: self.offsets.span(start, input) };
+                return Ok((input, Entry::Label(add(&mut self.body.labels, label))));
             }
-        }
+        }?;
+        Ok((rest, self.rare(directive)))
     }
 
     fn targets(
@@ -147,7 +165,7 @@ impl<'a> BodyParser<'a> {
         input: &'a str,
         list_name: &'a str,
         role: Role,
-    ) -> Parsed<'a, Box<TargetList<'a>>> {
+    ) -> Parsed<'a, TargetList<'a>> {
         let entry = |input: &'a str| {
             let range = opt(delimited(mark("`<`"), integer32, mark("`>`")));
             (name, range).map(|(name, range)| (name, range, input)).parse(input)
@@ -167,6 +185,6 @@ impl<'a> BodyParser<'a> {
                 ),
             }
         }
-        Ok((rest, Box::new(TargetList { name: list_name, targets })))
+        Ok((rest, TargetList { name: list_name, targets }))
     }
 }

@@ -5,7 +5,8 @@ use nom::combinator::opt;
 
 use super::expression::{constant, offset};
 use super::fault::{Parsed, expected, over_limit};
-use super::token::{between, eat, integer, mark, name, plus_integer, skip, word};
+use super::plain::plain_constant;
+use super::token::{between, byte_at, eat, integer, mark, name, plus_integer, skip, word};
 use crate::limits::MAX_SCOPE_DEPTH;
 use crate::{Constant, DataValue, InitialItem, Initializer, Section, SectionEntry, Type};
 
@@ -31,7 +32,12 @@ pub(crate) fn initial_items<'a>(
             input = rest;
             is_empty_list = eat(input, b'}').is_some();
         }
-        if !is_empty_list {
+        if let Some((end, value)) = plain_constant(input, 0)
+            && byte_at(input, end) == b','
+        {
+            emit(InitialItem::Constant(value));
+            input = &input[end..];
+        } else if !is_empty_list {
             if let Ok((rest, (field, ()))) = (name, mark("`=`")).parse(input) {
                 emit(InitialItem::Field(field));
                 input = rest;
@@ -48,7 +54,7 @@ pub(crate) fn initial_items<'a>(
         if depth == 0 {
             return Ok((input, ()));
         }
-        input = eat(input, b',').ok_or_else(|| expected(input, "`,` or `}`"))?;
+        input = skip(eat(input, b',').ok_or_else(|| expected(input, "`,` or `}`"))?);
     }
 }
 

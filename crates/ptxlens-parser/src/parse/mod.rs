@@ -9,6 +9,7 @@ mod function;
 mod instruction;
 mod module;
 mod operand;
+mod plain;
 mod scope;
 mod token;
 mod variable;
@@ -16,7 +17,7 @@ mod variable;
 use rustc_hash::FxHashMap;
 
 use self::body::BodyParser;
-use self::fault::{Fault, Offsets};
+use self::fault::{Failure, Fault};
 use crate::limits::MAX_TEXT_BYTES;
 use crate::{Body, ErrorKind, Item, Module, ParseError, Span};
 
@@ -81,14 +82,13 @@ impl<'a> Outline<'a> {
 
     /// Parses the body of the function at that index of [`Module::items`]. `None` if it has no body.
     pub fn parse_body(&self, item: usize) -> Result<Option<Body<'a>>, ParseError> {
-        self.body_with(item, &mut BodyParser::new(Offsets::of(self.text)))
+        self.body(item).transpose().map_err(|fault| Fault::into_error(fault, self.text))
     }
 
     /// Parses every body.
     pub fn into_module(mut self) -> Result<Module<'a>, ParseError> {
-        let mut parser = BodyParser::new(Offsets::of(self.text));
         for item in 0..self.module.items.len() {
-            let body = self.body_with(item, &mut parser)?;
+            let body = self.parse_body(item)?;
             if let Item::Function(function) = &mut self.module.items[item] {
                 function.body = body;
             }
@@ -96,16 +96,9 @@ impl<'a> Outline<'a> {
         Ok(self.module)
     }
 
-    fn body_with(
-        &self,
-        item: usize,
-        parser: &mut BodyParser<'a>,
-    ) -> Result<Option<Body<'a>>, ParseError> {
-        let function = self.module.items.get(item).and_then(Item::as_function);
-        let Some((function, &start)) = function.zip(self.bodies.get(&(item as u32))) else {
-            return Ok(None);
-        };
-        let parsed = parser.parse(&self.text[start..], function, &self.globals);
-        parsed.map(|(_, body)| Some(body)).map_err(|fault| Fault::into_error(fault, self.text))
+    fn body(&self, item: usize) -> Option<Result<Body<'a>, Failure>> {
+        let function = self.module.items.get(item)?.as_function()?;
+        let start = *self.bodies.get(&(item as u32))?;
+        Some(BodyParser::parse(self.text, start, function, &self.globals))
     }
 }

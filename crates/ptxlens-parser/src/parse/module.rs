@@ -7,7 +7,6 @@ use nom::sequence::{preceded, separated_pair};
 use rustc_hash::FxHashMap;
 
 use super::Outline;
-use super::body::BodyParser;
 use super::data::section;
 use super::debug::source_file;
 use super::fault::{Fault, Offsets, Parsed, expected, fatal};
@@ -143,12 +142,10 @@ impl<'a> Outline<'a> {
                 .map(|(name, (), target, ())| Item::Alias { name, target })
                 .parse(rest)?,
             _ if starts_variable(first) => {
-                let (rest, variables) = declaration(input, offsets)?;
-                for variable in variables {
+                return declaration(input, offsets, |variable| {
                     self.name_next_item(variable.name, variable.linkage != Some(Linkage::Extern));
                     self.module.items.push(Item::Variable(variable));
-                }
-                return Ok((rest, ()));
+                });
             }
             _ => unknown_directive(input, offsets)
                 .map(|(rest, unknown)| (rest, Item::Unknown(unknown)))?,
@@ -192,12 +189,7 @@ impl<'a> Outline<'a> {
     }
 
     fn first_fault_in_bodies(&self) -> Option<nom::Err<Fault>> {
-        let mut parser = BodyParser::new(Offsets::of(self.text));
-        self.module.items.iter().zip(0..).find_map(|(item, index)| {
-            parser
-                .parse(&self.text[*self.bodies.get(&index)?..], item.as_function()?, &self.globals)
-                .err()
-        })
+        (0..self.module.items.len()).find_map(|item| self.body(item)?.err())
     }
 }
 

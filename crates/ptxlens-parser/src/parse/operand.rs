@@ -3,9 +3,9 @@
 use super::body::BodyParser;
 use super::expression::{constant, integer_constant, offset};
 use super::fault::{Parsed, expected};
-use super::scope::{Numbered, Role};
+use super::scope::Role;
 use super::token::{byte_at, eat, mark, name, skip, starts_name, word};
-use crate::{Address, Constant, Operand, Selector, SymbolId};
+use crate::{Address, Operand, Parts, Selector, SymbolId};
 
 /// What the instruction makes of the operand being read.
 #[derive(Clone, Copy)]
@@ -22,46 +22,6 @@ fn starts_symbol(input: &str) -> bool {
 }
 
 impl<'a> BodyParser<'a> {
-    /// Reads a register such as `%r12`, or a small decimal number, that a `,` `;` or `}` ends.
-    /// Most operands are of these forms, and reading them in one pass is what makes the parser fast.
-    #[inline(always)]
-    pub(super) fn plain_operand(
-        &mut self,
-        input: &'a str,
-        operand: &mut Operand<'a>,
-    ) -> Option<&'a str> {
-        let mut start = 0;
-        while matches!(byte_at(input, start), b' ' | b'\t') {
-            start += 1;
-        }
-        let (mut at, mut packed_stem, mut index) = (start, 0u64, 0u32);
-        while let letter @ (b'%' | b'a'..=b'z') = byte_at(input, at) {
-            packed_stem = packed_stem << 8 | u64::from(letter);
-            at += 1;
-        }
-        let digits = at;
-        while let digit @ b'0'..=b'9' = byte_at(input, at) {
-            index = index.wrapping_mul(10).wrapping_add(u32::from(digit - b'0'));
-            at += 1;
-        }
-        if !matches!(byte_at(input, at), b',' | b';' | b'}') || !(1..=9).contains(&(at - digits)) {
-            return None;
-        }
-        match digits - start {
-            0 if byte_at(input, digits) != b'0' || index == 0 => {
-                *operand = Operand::Constant(Constant::Integer(index.into()));
-            }
-            1..=8 => {
-                let symbol = self
-                    .names
-                    .resolve_numbered(&input[start..at], Numbered { packed_stem, index })?;
-                *operand = Operand::Symbol(symbol);
-            }
-            _ => return None,
-        }
-        Some(&input[at..])
-    }
-
     #[inline]
     pub(super) fn symbol(&mut self, input: &'a str, role: Role) -> Parsed<'a, SymbolId> {
         let (rest, name) = name(input)?;
@@ -83,7 +43,7 @@ impl<'a> BodyParser<'a> {
             None => Ok((rest, first)),
             Some(rest) => {
                 let (rest, second) = self.scalar(rest, Role::Value)?;
-                Ok((rest, Operand::Pair(Box::new([first, second]))))
+                Ok((rest, Operand::Pair(self.parts(&[first, second]))))
             }
         }
     }
@@ -99,18 +59,25 @@ impl<'a> BodyParser<'a> {
     }
 
     /// Scalars with commas between, through the closing mark.
-    fn list(&mut self, mut input: &'a str, close: &'static str) -> Parsed<'a, Box<[Operand<'a>]>> {
-        let mut operands = Vec::with_capacity(4);
-        while !operands.is_empty() || mark(close)(input).is_err() {
-            let operand = operands.push_mut(Operand::Sink);
-            match self.plain_operand(input, operand) {
-                Some(rest) => input = rest,
-                None => (input, *operand) = self.scalar(input, Role::Value)?,
-            }
+    fn list(&mut self, mut input: &'a str, close: &'static str) -> Parsed<'a, Parts> {
+        let start = self.body.parts.len();
+        while self.body.parts.len() > start || mark(close)(input).is_err() {
+            let part;
+            (input, part) = self.scalar(input, Role::Value)?;
+            self.body.parts.push(part);
             let Some(next) = eat(input, b',') else { break };
             input = next;
         }
-        Ok((mark(close)(input)?.0, operands.into()))
+        Ok((mark(close)(input)?.0, self.parts_from(start)))
+    }
+
+    fn parts(&mut self, parts: &[Operand<'a>]) -> Parts {
+        self.body.parts.extend(parts);
+        self.parts_from(self.body.parts.len() - parts.len())
+    }
+
+    fn parts_from(&self, start: usize) -> Parts {
+        Parts { start: start as u32, end: self.body.parts.len() as u32 }
     }
 
     #[inline]
@@ -170,7 +137,7 @@ impl<'a> BodyParser<'a> {
                 (rest, part) = self.vector_or_scalar(next, Role::Value)?;
                 parts.push(part);
             }
-            return Ok((mark("`]`")(rest)?.0, Operand::Coordinates(parts.into())));
+            return Ok((mark("`]`")(rest)?.0, Operand::Coordinates(self.parts(&parts))));
         }
         let (rest, ()) = mark("`]`")(rest)?;
         let (rest, unified) = match word(rest) {

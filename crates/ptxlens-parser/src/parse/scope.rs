@@ -32,7 +32,21 @@ struct Declaration {
 }
 
 /// A range under its stem packed into an integer, which spares the common operand any hashing of text.
-type Shortcut = Option<(u64, Declaration)>;
+#[derive(Clone, Copy)]
+struct Shortcut {
+    packed_stem: u64,
+    first_slot: u32,
+    count: u32,
+    kind: SymbolKind,
+}
+
+impl Default for Shortcut {
+    /// A range with no names.
+    fn default() -> Self {
+        Self { packed_stem: 0, first_slot: 0, count: 0, kind: SymbolKind::UnknownSpecial }
+    }
+}
+
 const SHORTCUT_BITS: u32 = 5;
 
 fn shortcut_index(packed_stem: u64) -> usize {
@@ -150,23 +164,27 @@ impl<'a> Names<'a> {
     #[inline(always)]
     pub(super) fn resolve_numbered(
         &mut self,
-        name: &'a str,
-        numbered: Numbered,
+        name: impl Fn() -> Option<&'a str>,
+        Numbered { packed_stem, index }: Numbered,
     ) -> Option<SymbolId> {
-        let shortcut = &mut self.shortcuts[shortcut_index(numbered.packed_stem)];
-        let range = match *shortcut {
-            Some((stem, range)) if stem == numbered.packed_stem => range,
-            _ if self.has_numbered_singles => return None,
-            _ => {
-                shortcut
-                    .insert((
-                        numbered.packed_stem,
-                        *self.ranges.get(split_number(name)?.0)?.last()?,
-                    ))
-                    .1
-            }
-        };
-        (numbered.index < range.count).then(|| self.symbol(name, range, numbered.index))
+        let shortcut = shortcut_index(packed_stem);
+        if self.shortcuts[shortcut].packed_stem != packed_stem {
+            self.shortcuts[shortcut] = self.shortcut(name()?, packed_stem)?;
+        }
+        let Shortcut { first_slot, count, kind, .. } = self.shortcuts[shortcut];
+        let slot = self.slots.get_mut(first_slot as usize + index as usize).filter(|_| index < count)?;
+        if slot.is_none() {
+            *slot = Some(SymbolId(self.symbols.len() as u32));
+            self.symbols.push(Symbol { name: name()?.into(), kind });
+        }
+        *slot
+    }
+
+    #[cold]
+    fn shortcut(&self, name: &str, packed_stem: u64) -> Option<Shortcut> {
+        let range = self.ranges.get(split_number(name)?.0)?.last()?;
+        let first_slot = range.first_slot.filter(|_| !self.has_numbered_singles)?;
+        Some(Shortcut { packed_stem, first_slot, count: range.count, kind: range.kind })
     }
 
     /// `remaining` places the name, should it turn out to be undeclared.

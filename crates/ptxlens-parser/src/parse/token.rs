@@ -17,6 +17,12 @@ const NAME_BYTES: [bool; 256] = {
     table
 };
 
+const MNEMONIC_BYTES: [bool; 256] = {
+    let mut table = NAME_BYTES;
+    table[b'.' as usize] = true;
+    table
+};
+
 #[inline]
 pub(super) fn is_name_byte(byte: u8) -> bool {
     NAME_BYTES[byte as usize]
@@ -122,6 +128,20 @@ pub(super) fn word_end(input: &str, mut at: usize) -> usize {
     }
 }
 
+/// The end of an opcode and the modifiers that follow it with no gap.
+#[inline(always)]
+pub(super) fn mnemonic_end(input: &str) -> usize {
+    let is_past = |byte| !MNEMONIC_BYTES[usize::from(byte)];
+    let mut end = input.bytes().position(is_past).unwrap_or(input.len());
+    if byte_at(input, end) == b':' {
+        end = word_end(input, end);
+        while byte_at(input, end) == b'.' {
+            end = word_end(input, end + 1);
+        }
+    }
+    end
+}
+
 /// A directive or modifier, returned without its dot.
 #[inline(always)]
 pub(super) fn word(input: &str) -> Parsed<'_, &str> {
@@ -154,6 +174,31 @@ pub(super) fn string(input: &str) -> Parsed<'_, &str> {
 #[inline]
 pub(super) fn integer(input: &str) -> Parsed<'_, u64> {
     let input = skip(input);
+    match decimal(input, 0) {
+        Some((end, value)) => Ok((&input[end..], value)),
+        None => integer_in_any_base(input),
+    }
+}
+
+/// A decimal literal at `at` that cannot overflow, and its end.
+#[inline(always)]
+pub(super) fn decimal(input: &str, at: usize) -> Option<(usize, u64)> {
+    let (end, value) = digits(input, at)?;
+    (byte_at(input, at) != b'0' || value == 0).then_some((end, value))
+}
+
+/// From 1 to 18 digits at `at` that end a word, and their end.
+#[inline(always)]
+pub(super) fn digits(input: &str, at: usize) -> Option<(usize, u64)> {
+    let (mut end, mut value) = (at, 0u64);
+    while let digit @ b'0'..=b'9' = byte_at(input, end) {
+        value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
+        end += 1;
+    }
+    ((1..=18).contains(&(end - at)) && !is_name_byte(byte_at(input, end))).then_some((end, value))
+}
+
+fn integer_in_any_base(input: &str) -> Parsed<'_, u64> {
     let end = name_end(input, 0);
     let literal = &input.as_bytes()[..end];
     let (radix, digits) = match literal.strip_suffix(b"U").unwrap_or(literal) {
@@ -173,6 +218,7 @@ pub(super) fn integer(input: &str) -> Parsed<'_, u64> {
         .ok_or_else(|| expected(input, "an integer of at most 64 bits"))
 }
 
+#[inline]
 pub(super) fn integer32(input: &str) -> Parsed<'_, u32> {
     let (rest, value) = integer(input)?;
     Ok((rest, u32::try_from(value).map_err(|_| expected(input, "an integer of at most 32 bits"))?))

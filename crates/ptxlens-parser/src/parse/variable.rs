@@ -17,19 +17,18 @@ pub(super) fn starts_variable(word: &str) -> bool {
         || matches!(word, "align" | "attribute")
 }
 
-/// A declaration through its semicolon, with one result for each name in it.
-pub(super) fn declaration(input: &str, offsets: Offsets) -> Parsed<'_, Vec<Variable<'_>>> {
+/// A declaration through its semicolon. `emit` is given each name in it.
+pub(super) fn declaration<'a>(input: &'a str, offsets: Offsets, mut emit: impl FnMut(Variable<'a>)) -> Parsed<'a, ()> {
     let start = skip(input);
     let (mut input, shared) = qualifiers(start)?;
-    let mut variables = Vec::with_capacity(1);
     loop {
         let (rest, mut variable) = declarator(input, shared.clone())?;
         (input, variable.initializer) = opt(preceded(mark("`=`"), cut(initializer))).parse(rest)?;
         variable.span = offsets.span(start, input);
-        variables.push(variable);
+        emit(variable);
         match eat(input, b',') {
             Some(rest) => input = rest,
-            None => return Ok((mark("`;`")(input)?.0, variables)),
+            None => return mark("`;`")(input),
         }
     }
 }

@@ -1,0 +1,67 @@
+//! The registers whose values may have to be merged where control flow meets.
+
+use super::{BlockId, Cfg, LiveIn};
+use crate::index::{Lists, Table};
+use crate::ir::{Code, Value};
+
+pub(super) struct Merging {
+    pub(super) live: LiveIn,
+    /// The blocks that write each, in rising order.
+    pub(super) written: Lists<Value, BlockId>,
+}
+
+/// Block 0 is empty, so it stands for none.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    last_seen: BlockId,
+    last_written: BlockId,
+    is_rewritten: bool,
+    may_merge: bool,
+}
+
+impl Merging {
+    /// `None` if too many are live. A guarded write also reads.
+    pub(super) fn find(code: &Code<'_>, cfg: &Cfg) -> Option<Self> {
+        let mut registers = Table::filled(code.register_bits.len(), Usage::default());
+        let (mut exposed, mut written) = (Vec::new(), Vec::new());
+        for block in cfg.blocks() {
+            for inst in cfg.insts(block).map(|id| &code.insts[id]) {
+                for register in code.read(inst) {
+                    if std::mem::replace(&mut registers[register].last_seen, block) != block {
+                        exposed.push((register, block));
+                    }
+                }
+                for register in code.written(inst) {
+                    let usage = &mut registers[register];
+                    usage.last_seen = block;
+                    let before = std::mem::replace(&mut usage.last_written, block);
+                    if before != block && before != BlockId(0) {
+                        usage.is_rewritten = true;
+                        written.push((register, before));
+                    }
+                }
+            }
+        }
+
+        // Most registers are written in one block, and read only below it and within its loop. They need no phi.
+        let is_reducible = !cfg.is_irreducible_entry.values().any(|&is_entry| is_entry);
+        for &(register, block) in &exposed {
+            let usage = &mut registers[register];
+            let home = usage.last_written;
+            let is_settled = is_reducible
+                && !usage.is_rewritten
+                && (BlockId(1)..block).contains(&home)
+                && cfg.dominators.dominates(home, block)
+                && cfg.innermost[home].is_none_or(|id| cfg.loops[id].contains(block));
+            if !is_settled && !std::mem::replace(&mut usage.may_merge, true) && home != BlockId(0) {
+                written.push((register, home));
+            }
+        }
+        exposed.retain(|&(register, _)| registers[register].may_merge);
+        written.retain(|&(register, _)| registers[register].may_merge);
+        Some(Self {
+            live: LiveIn::compute(cfg, registers.len(), &exposed, &written)?,
+            written: Lists::group(registers.len(), written.iter().copied()),
+        })
+    }
+}

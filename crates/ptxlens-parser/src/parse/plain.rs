@@ -1,0 +1,122 @@
+//! Operands in the few forms that compilers write nearly all the time, each read in one pass. This is what makes
+//! the parser fast. It never fails: what it does not take is read by the general grammar, with the same result.
+
+use super::body::BodyParser;
+use super::scope::Numbered;
+use super::token::{byte_at, decimal, digits, name_end};
+use crate::{Address, Constant, Operand, Parts, SymbolId};
+
+#[inline(always)]
+fn after_blanks(input: &str, mut at: usize) -> usize {
+    while matches!(byte_at(input, at), b' ' | b'\t') {
+        at += 1;
+    }
+    at
+}
+
+impl<'a> BodyParser<'a> {
+    /// Adds operands while they are plain. Gives what follows the semicolon if all were, and otherwise moves `input`
+    /// to the first that is not.
+    #[inline(always)]
+    pub(super) fn plain_operands(&mut self, input: &mut &'a str) -> Option<&'a str> {
+        let (text, mut at) = (*input, 0);
+        loop {
+            let (start, parts) = (after_blanks(text, at), self.body.parts.len());
+            let end = match byte_at(text, start) {
+                b'%' | b'a'..=b'z' => self.plain_register(text, start).map(|(end, id)| {
+                    self.body.operands.push(Operand::Symbol(id));
+                    end
+                }),
+                first => self.other_plain_operand(text, start, first),
+            };
+            match end.map(|end| (end, byte_at(text, end))) {
+                Some((end, b',')) => at = end + 1,
+                Some((end, b';')) => return Some(&text[end + 1..]),
+                _ => {
+                    self.body.operands.truncate(self.body.operands.len() - usize::from(end.is_some()));
+                    self.body.parts.truncate(parts);
+                    *input = &text[at..];
+                    return None;
+                }
+            }
+        }
+    }
+
+    fn other_plain_operand(&mut self, text: &'a str, start: usize, first: u8) -> Option<usize> {
+        let (end, operand) = match first {
+            b'[' => self.plain_address(text, after_blanks(text, start + 1))?,
+            b'{' => self.plain_vector(text, start)?,
+            _ => plain_constant(text, start).map(|(end, value)| (end, Operand::Constant(value)))?,
+        };
+        self.body.operands.push(operand);
+        Some(end)
+    }
+
+    /// A register such as `%r12`, and its end.
+    #[inline(always)]
+    pub(super) fn plain_register(&mut self, text: &'a str, start: usize) -> Option<(usize, SymbolId)> {
+        let (mut at, mut packed_stem) = (start + 1, u64::from(byte_at(text, start)));
+        while let letter @ b'a'..=b'z' = byte_at(text, at) {
+            packed_stem = packed_stem << 8 | u64::from(letter);
+            at += 1;
+        }
+        let (end, index) = digits(text, at).filter(|_| at - start <= size_of::<u64>())?;
+        let numbered = Numbered { packed_stem, index: index.try_into().ok()? };
+        Some((end, self.names.resolve_numbered(|| text.get(start..end), numbered)?))
+    }
+
+    /// `%rd1]` or `%rd1+8]`
+    fn plain_address(&mut self, text: &'a str, start: usize) -> Option<(usize, Operand<'a>)> {
+        let (end, base) = self.plain_register(text, start)?;
+        let (mut end, mut offset) = (after_blanks(text, end), 0);
+        if byte_at(text, end) == b'+' {
+            (end, offset) = signed_decimal(text, after_blanks(text, end + 1))?;
+            end = after_blanks(text, end);
+        }
+        let address = Address { base: Some(base), offset, unified: false };
+        (byte_at(text, end) == b']').then_some((end + 1, Operand::Address(address)))
+    }
+
+    /// `{%f1, %f2}`
+    fn plain_vector(&mut self, text: &'a str, mut at: usize) -> Option<(usize, Operand<'a>)> {
+        let start = self.body.parts.len() as u32;
+        loop {
+            let (end, part) = self.plain_register(text, after_blanks(text, at + 1))?;
+            self.body.parts.push(Operand::Symbol(part));
+            at = after_blanks(text, end);
+            match byte_at(text, at) {
+                b',' => {}
+                b'}' => break,
+                _ => return None,
+            }
+        }
+        Some((at + 1, Operand::Vector(Parts { start, end: self.body.parts.len() as u32 })))
+    }
+}
+
+/// A number with no operator but a minus before a decimal one, and its end.
+pub(super) fn plain_constant(text: &str, start: usize) -> Option<(usize, Constant)> {
+    let hex = || {
+        let end = name_end(text, start + 2);
+        let digits = text.as_bytes()[start + 2..end].iter();
+        let mut digits = digits.map(|&digit| char::from(digit).to_digit(16));
+        let value = digits.try_fold(0u64, |value, digit| Some(value << 4 | u64::from(digit?)))?;
+        Some((end, end - start - 2, value))
+    };
+    match (byte_at(text, start), byte_at(text, start + 1)) {
+        (b'0', kind @ (b'f' | b'd' | b'x')) => match (kind, hex()?) {
+            (b'f', (end, 8, bits)) => Some((end, Constant::F32(bits as u32))),
+            (b'd', (end, 16, bits)) => Some((end, Constant::F64(bits))),
+            (b'x', (end, 1..=16, value)) => Some((end, Constant::Integer(value as i64))),
+            _ => None,
+        },
+        _ => signed_decimal(text, start).map(|(end, value)| (end, Constant::Integer(value))),
+    }
+}
+
+#[inline(always)]
+fn signed_decimal(text: &str, start: usize) -> Option<(usize, i64)> {
+    let is_negative = byte_at(text, start) == b'-';
+    let (end, value) = decimal(text, start + usize::from(is_negative))?;
+    Some((end, if is_negative { -(value as i64) } else { value as i64 }))
+}
