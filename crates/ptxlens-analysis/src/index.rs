@@ -31,7 +31,10 @@ pub(crate) use ids;
 
 /// The ids from `start` up to `end`.
 #[inline]
-pub(crate) fn range<I: Id>(start: I, end: I) -> impl DoubleEndedIterator<Item = I> + ExactSizeIterator + Clone {
+pub(crate) fn range<I: Id>(
+    start: I,
+    end: I,
+) -> impl DoubleEndedIterator<Item = I> + ExactSizeIterator + Clone {
     (start.index()..end.index()).map(I::new)
 }
 
@@ -116,7 +119,10 @@ pub(crate) struct Lists<I, T> {
 
 impl<I: Id, T: Copy + Default> Lists<I, T> {
     /// Groups pairs by id, keeping their order.
-    pub(crate) fn group(ids: usize, pairs: impl DoubleEndedIterator<Item = (I, T)> + Clone) -> Self {
+    pub(crate) fn group(
+        ids: usize,
+        pairs: impl DoubleEndedIterator<Item = (I, T)> + Clone,
+    ) -> Self {
         let mut starts = vec![0u32; ids + 1];
         pairs.clone().for_each(|(id, _)| starts[id.index()] += 1);
         let mut total = 0;

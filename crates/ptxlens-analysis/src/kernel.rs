@@ -142,7 +142,7 @@ fn add_called_frames(report: &mut KernelReport, measured: &Measured, reach: &Rea
 
 /// As ptxas counts them: one more than the highest number, or all where a number is computed.
 fn barriers(Program { code, values, .. }: &Program<'_>) -> u32 {
-    let counts = code.insts.values().map(|inst| match inst.op.kind {
+    let counts = code.effects().map(|(_, inst)| match inst.op.kind {
         Kind::Barrier => {
             let number = values.constant(code, code.source(inst, 0));
             number.map_or(MAX_BARRIERS, |number| {
@@ -180,9 +180,8 @@ fn kernel_occupancy(report: &KernelReport, setup: &Setup) -> Option<Occupancy> {
         found.best_block = None;
     }
     if let Some([fewest, most]) = report.registers.range {
-        let with = |registers| {
-            Some(occupancy(setup.arch, Resources { registers, ..resources })?.occupancy)
-        };
+        let with =
+            |registers| Some(setup.arch.limits()?.share(Resources { registers, ..resources }));
         found.range = Some([with(most)?, with(fewest)?]).filter(|[low, high]| low < high);
     }
     Some(found)

@@ -109,7 +109,7 @@ impl<'k> Kernel<'k> {
     ) -> Result<KernelReport, Error> {
         let body = self.module.outline.parse_body(self.item as usize)?.unwrap_or_default();
         let decoded = Decoded::new(body);
-let defined = decoded.defining(self.item, self.function);
+        let defined = decoded.defining(self.item, self.function);
         kernel::report(self.module, defined, self.lines, options, measured)
     }
 }

@@ -283,7 +283,7 @@ impl Body<'_> {
             Operand::Vector(parts) => write!(f, "{{{}}}", self.operands(self.parts(*parts))),
             Operand::List(parts) => write!(f, "({})", self.operands(self.parts(*parts))),
             Operand::Pair(parts) => {
-let parts = self.parts(*parts);
+                let parts = self.parts(*parts);
                 self.write_operand(f, &parts[0])?;
                 f.write_str("|")?;
                 self.write_operand(f, &parts[1])

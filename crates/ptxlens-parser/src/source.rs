@@ -69,7 +69,8 @@ mod tests {
     #[test]
     fn a_line_is_one_more_than_the_line_feeds_before_it() {
         for length in [0, 1, 63, 64, 65, 300] {
-            let text: String = (0..length).map(|n| if n * n % 7 < 2 { '\n' } else { 'x' }).collect();
+            let text: String =
+                (0..length).map(|n| if n * n % 7 < 2 { '\n' } else { 'x' }).collect();
             let index = LineIndex::new(&text);
             for offset in 0..length + 70 {
                 let feeds = text[..offset.min(length)].matches('\n').count();

@@ -2,8 +2,8 @@
 
 mod analysing;
 mod commands;
-mod messages;
 mod json;
+mod messages;
 mod output;
 mod reporting;
 

@@ -9,6 +9,7 @@ use crate::index::Table;
 use crate::ir::{Inst, InstId, Kind, Operand};
 use crate::lanes::Split;
 use crate::limits::MAX_LIVE_ENTRIES;
+use crate::memory::first_site_from;
 
 pub(crate) struct Divergent {
     pub(crate) barrier: InstId,
@@ -23,8 +24,14 @@ pub(crate) struct Divergent {
 
 pub(crate) fn divergent_barriers(facts: &Facts<'_>) -> Vec<Divergent> {
     let Program { code, cfg, .. } = &facts.program;
-    let barrier_in: Table<BlockId, _> =
-        cfg.blocks().map(|block| cfg.insts(block).find(|&id| code.is_block_barrier(id))).collect();
+    if facts.trace.blocks.values().all(|visits| visits.split.is_none()) || !code.has(Kind::Barrier)
+    {
+        return Vec::new();
+    }
+    let barrier_in: Table<BlockId, _> = cfg
+        .blocks()
+        .map(|block| cfg.effects(code, block).find(|&id| code.is_block_barrier(id)))
+        .collect();
     if barrier_in.values().all(Option::is_none) {
         return Vec::new();
     }
@@ -92,9 +99,10 @@ pub(crate) fn divergent_barriers(facts: &Facts<'_>) -> Vec<Divergent> {
 /// of one value.
 fn is_evidence(facts: &Facts<'_>, split: Split) -> bool {
     let Split::Data(load) = split else { return true };
-    let site =
-        facts.sites.iter().find(|(_, site)| site.inst == load && site.space == Space::Global);
-    let address = site.and_then(|(id, _)| facts.trace.sites[id].first?.ok());
+    let site = first_site_from(&facts.sites, load);
+    let is_global = site < facts.sites.end()
+        && (facts.sites[site].inst, facts.sites[site].space) == (load, Space::Global);
+    let address = is_global.then(|| facts.trace.sites[site].first?.ok()).flatten();
     address.is_some_and(|sample| {
         facts.trace.store.lane_stride(sample).is_some_and(|stride| stride != 0)
     })
@@ -121,7 +129,7 @@ fn checks_again(
             .collect()
     };
     let first = compared(block);
-    !cfg.insts(later).any(|id| has_effect(&code.insts[id]))
+    !cfg.effects(code, later).any(|id| has_effect(&code.insts[id]))
         && compared(later).iter().any(|again| first.contains(again))
 }
 
@@ -143,7 +151,7 @@ fn leads_to(
     let mut leads = Table::filled(cfg.len(), false);
     let mut work: Vec<_> = cfg
         .blocks()
-        .filter(|&block| cfg.insts(block).any(|id| is_wanted(&code.insts[id])))
+        .filter(|&block| cfg.effects(code, block).any(|id| is_wanted(&code.insts[id])))
         .collect();
     while let Some(block) = work.pop() {
         if !std::mem::replace(&mut leads[block], true) {

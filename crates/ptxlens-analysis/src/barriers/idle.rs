@@ -17,8 +17,7 @@ pub(crate) enum Side {
 pub(crate) fn idle_barriers(program: &Program<'_>) -> Vec<(InstId, Side)> {
     let Program { code, cfg, .. } = program;
     let barriers: Vec<_> = code
-        .insts
-        .iter()
+        .effects()
         .filter(|(id, inst)| inst.op.kind == Kind::Barrier && cfg.block_of[*id].is_some())
         .map(|(id, _)| id)
         .collect();
@@ -71,11 +70,11 @@ fn unneeded(
         };
         let onwards = match side {
             Side::Before => {
-                cfg.insts(block).for_each(step);
+                cfg.effects(code, block).for_each(step);
                 &cfg.successors[block]
             }
             Side::After => {
-                cfg.insts(block).rev().for_each(step);
+                cfg.effects(code, block).rev().for_each(step);
                 &cfg.predecessors[block]
             }
         };

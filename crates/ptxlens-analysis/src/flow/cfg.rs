@@ -15,6 +15,8 @@ type Spans = Table<BlockId, (InstId, InstId)>;
 
 pub(crate) struct Cfg {
     spans: Spans,
+    /// The same, as places in [`Code::effects`].
+    effect_spans: Table<BlockId, (u32, u32)>,
     /// The next block in the text first, if control can fall into it.
     pub(crate) successors: Lists<BlockId, BlockId>,
     /// In rising order.
@@ -69,11 +71,24 @@ impl Cfg {
         };
         let dominators = dominators.renumbered(&nesting.order, &renumbered);
         let is_irreducible_entry = spans.ids().map(|block| {
-            predecessors[block].iter().any(|&from| from >= block && !dominators.dominates(block, from))
+            predecessors[block]
+                .iter()
+                .any(|&from| from >= block && !dominators.dominates(block, from))
         });
         let is_irreducible_entry = is_irreducible_entry.collect();
         let (loops, innermost) = (nesting.loops, nesting.innermost);
+        let mut effects = code.effects.iter().peekable();
+        let mut passed = 0;
+        let by_text: Table<BlockId, _> = text_spans
+            .values()
+            .map(|&(_, end)| {
+                let start = passed;
+                passed += std::iter::from_fn(|| effects.next_if(|&&id| id < end)).count() as u32;
+                (start, passed)
+            })
+            .collect();
         Self {
+            effect_spans: nesting.order.iter().map(|&old| by_text[old]).collect(),
             spans,
             successors,
             predecessors,
@@ -82,7 +97,7 @@ impl Cfg {
             post_dominators,
             loops,
             innermost,
-is_irreducible_entry,
+            is_irreducible_entry,
             exit,
         }
     }
@@ -101,6 +116,17 @@ is_irreducible_entry,
         block: BlockId,
     ) -> impl DoubleEndedIterator<Item = InstId> + Clone + use<> {
         range(self.spans[block].0, self.spans[block].1)
+    }
+
+    /// A block's instructions that are not pure.
+    #[inline]
+    pub(crate) fn effects<'c>(
+        &self,
+        code: &'c Code<'_>,
+        block: BlockId,
+    ) -> impl DoubleEndedIterator<Item = InstId> + use<'c> {
+        let (start, end) = self.effect_spans[block];
+        code.effects[start as usize..end as usize].iter().copied()
     }
 
     /// The branch that ends a block, if one does.
@@ -154,7 +180,7 @@ fn split(code: &Code<'_>) -> (Spans, Vec<(BlockId, BlockId)>) {
     };
     let mut starts = vec![InstId(0), code.exit, code.insts.end()];
     for (id, inst) in
-        code.insts.iter().filter(|(_, inst)| matches!(inst.op.kind, Kind::Branch | Kind::Trap))
+        code.effects().filter(|(_, inst)| matches!(inst.op.kind, Kind::Branch | Kind::Trap))
     {
         starts.extend(targets(inst).chain([InstId(id.0 + 1)]));
     }

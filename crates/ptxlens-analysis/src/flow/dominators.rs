@@ -90,7 +90,11 @@ impl Dominators {
     }
 
     /// The same tree for the blocks of `order`, under their `numbers`.
-    pub(super) fn renumbered(&self, order: &[BlockId], numbers: &Table<BlockId, Option<BlockId>>) -> Self {
+    pub(super) fn renumbered(
+        &self,
+        order: &[BlockId],
+        numbers: &Table<BlockId, Option<BlockId>>,
+    ) -> Self {
         Self {
             parent: order.iter().map(|&old| numbers[self.parent[old]?]).collect(),
             subtree: order.iter().map(|&old| self.subtree[old]).collect(),

@@ -34,7 +34,8 @@ impl LiveIn {
     ) -> Option<Self> {
         let batches = values.div_ceil(64);
         let [exposed, written] = [exposed, written].map(|pairs| {
-            let bits = pairs.iter().map(|&(value, block)| (Batch(value.0 / 64), (block, value.0 % 64)));
+            let bits =
+                pairs.iter().map(|&(value, block)| (Batch(value.0 / 64), (block, value.0 % 64)));
             Lists::group(batches, bits)
         });
         let mut blocks: Table<BlockId, Bits> = Table::filled(cfg.len(), Bits::default());

@@ -48,7 +48,7 @@ impl Spaces {
     pub(crate) fn compute(program: &Program<'_>) -> Self {
         let Program { code, cfg, values } = program;
         let is_generic = |inst: &Inst<'_>| inst.op.space.is_none() && inst.op.kind.has_address();
-        if !code.insts.values().any(is_generic) {
+        if !code.effects().any(|(_, inst)| is_generic(inst)) {
             return Self::default();
         }
         let variables = code.variables.values().map(|(_, variable)| variable.space).collect();

@@ -59,9 +59,7 @@ impl Values {
         let mut arriving: Table<BlockId, Vec<Value>> = Table::filled(cfg.len(), Vec::new());
 
         // Where control only falls from one block into the next, `current` is right as it stands.
-        let follows_on = |block: BlockId| {
-            matches!(cfg.predecessors[block], [from] if from.0 + 1 == block.0 && cfg.innermost[from] == cfg.innermost[block])
-        };
+        let follows_on = |block: BlockId| matches!(cfg.predecessors[block], [from] if from.0 + 1 == block.0 && cfg.innermost[from] == cfg.innermost[block]);
         let mut registers = Vec::new();
 
         for block in cfg.blocks() {
@@ -92,7 +90,7 @@ impl Values {
             for &next in cfg.successors[block].iter().filter(|&&next| !follows_on(next)) {
                 if next > block {
                     let row = &mut arriving[next];
-live.for_each(next, |register| row.push(current[register]));
+                    live.for_each(next, |register| row.push(current[register]));
                 } else {
                     values.phis[next]
                         .iter_mut()

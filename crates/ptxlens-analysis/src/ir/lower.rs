@@ -2,13 +2,15 @@
 
 use std::collections::VecDeque;
 
-use ptxlens_parser::{Instruction, Keyword, LineIndex, Mnemonic, Opcode, Operand as Written, StateSpace, Statement, SymbolKind, Type};
+use ptxlens_parser::{
+    Instruction, Keyword, LineIndex, Mnemonic, Opcode, Operand as Written, StateSpace, Statement,
+    SymbolId, SymbolKind, Type,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::operands::Binding;
 use super::{
-    Code, Frame, FrameId, Inst, InstId, Kind, LabelId, Op, Operand, SourceId, Value,
-    VariableId,
+    Code, Frame, FrameId, Inst, InstId, Kind, LabelId, Op, Operand, SourceId, Value, VariableId,
 };
 use crate::index::Table;
 use crate::limits::MAX_INLINED_STATEMENTS;
@@ -35,6 +37,7 @@ pub(crate) fn lower<'k>(
     };
     lowering.code.insts = Table::with_capacity(kernel.body.statements().len() + 1);
     lowering.code.register_bits = Table::with_capacity(kernel.body.symbols().len());
+    lowering.code.effects.reserve(kernel.body.statements().len() / 2);
     lowering.code.operands.reserve(4 * kernel.body.statements().len());
     lowering.code.address_bits = module.outline.module().address_size.unwrap_or(32);
     lowering.exit = lowering.new_label();
@@ -77,8 +80,10 @@ pub(super) struct Lowering<'k> {
 pub(super) struct Scope<'k> {
     pub(super) defined: Defined<'k>,
     frame: FrameId,
-    /// By symbol, filled on first use.
-    pub(super) bindings: Vec<Option<Binding>>,
+    /// By symbol: the register, for a scalar one that the body declares.
+    pub(super) registers: Vec<Option<Value>>,
+    /// The other symbols, filled on first use.
+    pub(super) bindings: FxHashMap<SymbolId, Binding>,
     pub(super) parameters: Vec<Binding>,
     pub(super) results: Vec<Binding>,
     /// By statement.
@@ -102,7 +107,8 @@ impl<'k> Lowering<'k> {
         Scope {
             defined,
             frame: self.code.frames.push(Frame { function: defined.function.name, call }),
-            bindings: vec![None; defined.body.symbols().len()],
+            registers: self.plain_registers(defined),
+            bindings: FxHashMap::default(),
             parameters,
             results,
             labels: FxHashMap::default(),
@@ -148,9 +154,7 @@ impl<'k> Lowering<'k> {
 
     /// `None` if the statement names a prototype or a table, and not a place.
     fn label_of(&mut self, scope: &mut Scope<'k>, statement: u32) -> Option<LabelId> {
-        let is_place = matches!(scope.defined.body.statement(statement),
-            Some(Statement::Label(_))
-        );
+        let is_place = matches!(scope.defined.body.statement(statement), Some(Statement::Label(_)));
         is_place.then(|| {
             *scope.labels.entry(statement).or_insert_with(|| self.code.labels.push(InstId(0)))
         })
@@ -167,7 +171,8 @@ impl<'k> Lowering<'k> {
             Kind::Call => return self.call(scope, instruction, op, guard),
             Kind::Branch => return self.branch(scope, instruction, op, guard),
             Kind::Load | Kind::Store
-                if op.space == Some(StateSpace::Param) && self.passes_parameter(scope, instruction, op, guard) =>
+                if op.space == Some(StateSpace::Param)
+                    && self.passes_parameter(scope, instruction, op, guard) =>
             {
                 return;
             }
@@ -199,7 +204,7 @@ impl<'k> Lowering<'k> {
                 _ => Kind::Opaque,
             };
         }
-self.finish(scope, op, Some(instruction.mnemonic), first, results, guard);
+        self.finish(scope, op, Some(instruction.mnemonic), first, results, guard);
     }
 
     /// A branch's sources are its index if it has one, then its targets.
@@ -218,8 +223,7 @@ self.finish(scope, op, Some(instruction.mnemonic), first, results, guard);
         let first = self.code.operands.len();
         if let Some(branch) = instruction.as_branch() {
             branch.index.into_iter().for_each(|index| self.push_operand(scope, index));
-            let targets = match statement_of(branch.target).and_then(|at| body.statement(at))
-            {
+            let targets = match statement_of(branch.target).and_then(|at| body.statement(at)) {
                 Some(Statement::BranchTargets(table)) => &table.targets[..],
                 _ => std::slice::from_ref(&branch.target),
             };
@@ -235,7 +239,7 @@ self.finish(scope, op, Some(instruction.mnemonic), first, results, guard);
                 self.exit
             }));
         }
-self.finish(scope, op, Some(instruction.mnemonic), first, 0, guard);
+        self.finish(scope, op, Some(instruction.mnemonic), first, 0, guard);
     }
 
     pub(super) fn emit(
@@ -257,8 +261,8 @@ self.finish(scope, op, Some(instruction.mnemonic), first, 0, guard);
         &mut self,
         scope: &Scope<'k>,
         op: Op,
- mnemonic: Option<&'k Mnemonic<'k>>,
-       first: usize,
+        mnemonic: Option<&'k Mnemonic<'k>>,
+        first: usize,
         results: usize,
         guard: Option<Operand>,
     ) -> InstId {
@@ -267,10 +271,18 @@ self.finish(scope, op, Some(instruction.mnemonic), first, 0, guard);
             self.code.operands.push(guard);
             self.code.operands.extend_from_within(first..first + results);
         }
+        if !op.kind.is_pure() {
+            self.code.effects.push(self.code.insts.end());
+        }
         self.code.insts.push(Inst {
             op,
-mnemonic,
-bounds: [first as u32, (first + results) as u32, after_sources as u32, self.code.operands.len() as u32],
+            mnemonic,
+            bounds: [
+                first as u32,
+                (first + results) as u32,
+                after_sources as u32,
+                self.code.operands.len() as u32,
+            ],
             line: scope.line,
             offset: scope.offset,
             source: scope.source,

@@ -122,6 +122,8 @@ impl Callee<'_> {
 pub(crate) struct Code<'k> {
     pub(crate) insts: Table<InstId, Inst<'k>>,
     pub(crate) operands: Vec<Operand>,
+    /// The instructions that are not pure, in order. Most searches need no others.
+    pub(crate) effects: Vec<InstId>,
     /// The width of each PTX register. A predicate's is 1.
     pub(crate) register_bits: Table<Value, u8>,
     pub(crate) address_bits: u8,
@@ -138,7 +140,17 @@ pub(crate) struct Code<'k> {
     pub(crate) start: Option<SourceId>,
 }
 
-impl Code<'_> {
+impl<'k> Code<'k> {
+    #[inline]
+    pub(crate) fn effects(&self) -> impl Iterator<Item = (InstId, &Inst<'k>)> + Clone {
+        self.effects.iter().map(|&id| (id, &self.insts[id]))
+    }
+
+    /// Whether it has an instruction of a kind that is not pure.
+    pub(crate) fn has(&self, kind: Kind) -> bool {
+        self.effects().any(|(_, inst)| inst.op.kind == kind)
+    }
+
     pub(crate) fn is_in_library(&self, frame: FrameId) -> bool {
         let mut chain = std::iter::successors(Some(frame), |&frame| {
             Some(self.insts[self.frames[frame].call?].frame)
@@ -151,7 +163,9 @@ impl Code<'_> {
     pub(crate) fn is_block_barrier(&self, id: InstId) -> bool {
         let inst = &self.insts[id];
         let operands = || if inst.has(Keyword::Red) { 2 } else { 1 };
-        inst.op.kind == Kind::Barrier && self.sources(inst).len() == operands() && !inst.has(Keyword::Arrive)
+        inst.op.kind == Kind::Barrier
+            && self.sources(inst).len() == operands()
+            && !inst.has(Keyword::Arrive)
     }
 
     /// Whether it can make one warp wait for another. A load or an atomic can only if its result steers the code.
@@ -186,13 +200,13 @@ impl Code<'_> {
     #[inline]
     pub(crate) fn source(&self, inst: &Inst<'_>, index: usize) -> Operand {
         let at = inst.bounds[1] as usize + index;
-if at < inst.bounds[2] as usize { self.operands[at] } else { Operand::Other }
+        if at < inst.bounds[2] as usize { self.operands[at] } else { Operand::Other }
     }
 
     #[inline]
     pub(crate) fn guard(&self, inst: &Inst<'_>) -> Option<Operand> {
         let [.., guard, end] = inst.bounds;
-(guard < end).then(|| self.operands[guard as usize])
+        (guard < end).then(|| self.operands[guard as usize])
     }
 
     /// What each result of a guarded instruction keeps where the guard fails.

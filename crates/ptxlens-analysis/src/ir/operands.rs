@@ -7,7 +7,7 @@ use ptxlens_parser::{
 
 use super::lower::{Lowering, Scope};
 use super::{Kind, Op, Operand, Product, Value};
-use crate::module::VariableKey;
+use crate::module::{Defined, VariableKey};
 
 /// What a name stands for in one frame.
 #[derive(Clone, Copy)]
@@ -20,26 +20,40 @@ pub(super) enum Binding {
 }
 
 impl<'k> Lowering<'k> {
+    /// New registers for the scalar ones that a body declares and uses, by symbol.
+    pub(super) fn plain_registers(&mut self, defined: Defined<'k>) -> Vec<Option<Value>> {
+        let bits_of = |statement| {
+            let variable = defined.declaration(statement)?;
+            (variable.space == StateSpace::Reg && variable.vector.is_none())
+                .then(|| variable.ty.map_or(32, Type::bits))
+        };
+        let first_ones: [_; 16] = std::array::from_fn(|statement| bits_of(statement as u32));
+        let registers = defined.body.symbols().iter().map(|symbol| {
+            let SymbolKind::Local(statement) = symbol.kind else { return None };
+            let bits =
+                first_ones.get(statement as usize).copied().unwrap_or_else(|| bits_of(statement));
+            Some(self.new_register(bits?))
+        });
+        registers.collect()
+    }
+
     #[inline(always)]
     pub(super) fn binding(&mut self, scope: &mut Scope<'k>, id: SymbolId) -> Binding {
-        scope.bindings[id.index()].unwrap_or_else(|| self.first_binding(scope, id))
+        match scope.registers[id.index()] {
+            Some(register) => Binding::Registers(register, 1),
+            None => self.other_binding(scope, id),
+        }
     }
 
-    fn first_binding(&mut self, scope: &mut Scope<'k>, id: SymbolId) -> Binding {
-        let kind = scope.defined.body.symbols()[id.index()].kind;
-        let binding = if let SymbolKind::Local(statement) = kind
-            && let Some(variable) = scope.defined.declaration(statement)
-            && matches!(variable.space, StateSpace::Reg | StateSpace::Param)
-        {
-            self.bind_storage(variable)
-        } else {
-            self.bind_other(scope, kind)
-        };
-        *scope.bindings[id.index()].insert(binding)
+    fn other_binding(&mut self, scope: &mut Scope<'k>, id: SymbolId) -> Binding {
+        scope.bindings.get(&id).copied().unwrap_or_else(|| {
+            let binding = self.bind(scope, scope.defined.body.symbols()[id.index()].kind);
+            scope.bindings.insert(id, binding);
+            binding
+        })
     }
 
-    #[cold]
-    fn bind_other(&mut self, scope: &Scope<'k>, kind: SymbolKind) -> Binding {
+    fn bind(&mut self, scope: &Scope<'k>, kind: SymbolKind) -> Binding {
         let defined = scope.defined;
         let passed =
             |this: &mut Self, given: &[Binding], declared: &'k [Variable<'k>], index: u32| {
@@ -50,6 +64,9 @@ impl<'k> Lowering<'k> {
             };
         match kind {
             SymbolKind::Local(statement) => match defined.declaration(statement) {
+                Some(variable) if matches!(variable.space, StateSpace::Reg | StateSpace::Param) => {
+                    self.bind_storage(variable)
+                }
                 Some(variable) => self.bind_memory(
                     VariableKey { item: defined.item, statement: Some(statement) },
                     variable,
@@ -78,7 +95,6 @@ impl<'k> Lowering<'k> {
     }
 
     /// New storage for a `.reg` or `.param` variable.
-    #[inline(always)]
     pub(super) fn bind_storage(&mut self, variable: &Variable<'_>) -> Binding {
         if variable.space != StateSpace::Reg {
             self.parameter_blocks += 1;
@@ -160,12 +176,14 @@ impl<'k> Lowering<'k> {
 
     #[inline(always)]
     pub(super) fn push_operand(&mut self, scope: &mut Scope<'k>, operand: &Written<'_>) {
-        if let Written::Symbol(id) = *operand
-            && let Binding::Registers(register, 1) = self.binding(scope, id)
-        {
-            self.code.operands.push(Operand::Value(register));
-        } else {
-            self.push_other_operand(scope, operand);
+        match *operand {
+            Written::Symbol(id) if let Some(register) = scope.registers[id.index()] => {
+                self.code.operands.push(Operand::Value(register));
+            }
+            Written::Constant(Constant::Integer(value)) => {
+                self.code.operands.push(Operand::Constant(value))
+            }
+            _ => self.push_other_operand(scope, operand),
         }
     }
 
@@ -179,7 +197,6 @@ impl<'k> Lowering<'k> {
                 }
                 _ => self.scalar(scope, id),
             },
-            Written::Constant(Constant::Integer(value)) => Operand::Constant(value),
             Written::Constant(Constant::F32(bits)) => Operand::Constant(bits.into()),
             Written::Constant(Constant::F64(bits)) => Operand::Constant(bits as i64),
             Written::Not(id) => self.predicate(scope, id, true),
@@ -204,7 +221,10 @@ impl<'k> Lowering<'k> {
                 self.code.operands.push(base);
                 Operand::Constant(address.offset)
             }
-            Written::Coordinates(parts) | Written::Vector(parts) | Written::List(parts) | Written::Pair(parts) => {
+            Written::Coordinates(parts)
+            | Written::Vector(parts)
+            | Written::List(parts)
+            | Written::Pair(parts) => {
                 let parts = scope.defined.body.parts(parts);
                 return parts.iter().for_each(|part| self.push_operand(scope, part));
             }

@@ -206,7 +206,8 @@ impl Store {
             .iter()
             .filter(|term| !self.columns.is_warp_uniform(term.factor))
             .filter_map(|term| {
-                let rows = distinct(&self.columns.of_warp(term.factor, warp), word, &mut [0; WARP]).len();
+                let rows =
+                    distinct(&self.columns.of_warp(term.factor, warp), word, &mut [0; WARP]).len();
                 (rows > 1).then_some((self.symbols[term.symbol].cause, rows as u32))
             });
         strides.max().map(|(cause, rows)| Gap::Stride { cause, rows, lanes: word.count_ones() })

@@ -3,12 +3,14 @@
 //! A column is a base plus shared offsets that start at zero. Adding a constant, which is most of what unrolled code
 //! does, then costs nothing, and what is worked out for one set of offsets serves for all its bases.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
 
-use super::intern::Interner;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::masks::lanes;
 use crate::hardware::WARP_SIZE;
 use crate::index::{Table, ids};
-use crate::ir::Kind;
+use crate::ir::{Kind, Product};
 
 pub(crate) const WARP: usize = WARP_SIZE as usize;
 
@@ -67,8 +69,10 @@ impl Width {
     }
 }
 
-#[derive(Clone, Copy)]
+const PRODUCT: (Kind, Width) = (Kind::Mul(Product::Low), Width::S64);
+
 struct Shape {
+    offsets: Box<[i64]>,
     least: i64,
     most: i64,
     /// Every bit that is set in some offset.
@@ -77,32 +81,35 @@ struct Shape {
 }
 
 pub(crate) struct Columns {
-    offsets: Interner<Offsets, i64>,
     shapes: Table<Offsets, Shape>,
+    /// Of two shapes with one hash, the later is stored anew each time.
+    by_hash: FxHashMap<u64, Offsets>,
     results: FxHashMap<(Kind, Width, Column, Column), Column>,
-    scratch: Vec<i64>,
+    threads: usize,
+    /// Room for the next column, left by one that was known.
+    spare: Option<Box<[i64]>>,
 }
 
 impl Columns {
     pub(super) fn new(threads: u32) -> Self {
-        let scratch = vec![0; threads.next_multiple_of(WARP_SIZE) as usize];
         let mut columns = Self {
-            offsets: Interner::new(),
-            shapes: Table::default(),
-            results: FxHashMap::default(),
-            scratch,
+            shapes: Table::with_capacity(32),
+            by_hash: FxHashMap::with_capacity_and_hasher(32, FxBuildHasher),
+            results: FxHashMap::with_capacity_and_hasher(100, FxBuildHasher),
+            threads: threads.next_multiple_of(WARP_SIZE) as usize,
+            spare: None,
         };
         columns.build(|_, out| out.fill(0));
         columns
     }
 
     pub(super) fn stored(&self) -> usize {
-        self.offsets.stored()
+        self.shapes.len() * self.threads
     }
 
     #[inline]
     pub(crate) fn offsets(&self, column: Column) -> &[i64] {
-        self.offsets.get(column.offsets)
+        &self.shapes[column.offsets].offsets
     }
 
     #[inline]
@@ -127,31 +134,39 @@ impl Columns {
 
     /// `None` if they overflow.
     pub(crate) fn extremes(&self, column: Column) -> Option<(i64, i64)> {
-        let shape = self.shapes[column.offsets];
+        let shape = &self.shapes[column.offsets];
         column.base.checked_add(shape.least).zip(column.base.checked_add(shape.most))
     }
 
     /// Makes a column of what `fill` writes, one number a thread.
     #[inline]
     pub(super) fn build(&mut self, fill: impl FnOnce(&Self, &mut [i64])) -> Column {
-        let mut numbers = std::mem::take(&mut self.scratch);
+        let mut numbers = self.spare.take().unwrap_or_else(|| vec![0; self.threads].into());
         fill(self, &mut numbers);
-        let column = self.store(&mut numbers);
-        self.scratch = numbers;
-        column
+        self.store(numbers)
     }
 
-    fn store(&mut self, numbers: &mut [i64]) -> Column {
+    fn store(&mut self, mut numbers: Box<[i64]>) -> Column {
         let base = numbers[0];
         numbers.iter_mut().for_each(|number| *number = number.wrapping_sub(base));
-        let (offsets, is_new) = self.offsets.intern(numbers);
-        if is_new {
-            let (least, most, bits) =
-                numbers.iter().fold((0, 0, 0), |(a, b, c), &n| (n.min(a), n.max(b), n | c));
-            let is_warp_uniform =
-                numbers.chunks(WARP).all(|warp| warp.iter().all(|&number| number == warp[0]));
-            self.shapes.push(Shape { least, most, bits, is_warp_uniform });
+        let next = self.shapes.end();
+        let known = *self.by_hash.entry(FxBuildHasher.hash_one(&numbers)).or_insert(next);
+        if known != next && self.shapes[known].offsets == numbers {
+            self.spare = Some(numbers);
+            return Column { base, offsets: known };
         }
+        let bits = numbers.iter().fold(0, |bits, number| bits | number);
+        // Processors compare short numbers eight at a time, and offsets are seldom long.
+        let (least, most) = if i16::try_from(bits).is_ok_and(|bits| bits >= 0) {
+            (0, numbers.iter().fold(0, |most, &number| (number as i16).max(most)).into())
+        } else {
+            numbers
+                .iter()
+                .fold((0, 0), |(least, most), &number| (number.min(least), number.max(most)))
+        };
+        let is_warp_uniform = numbers.chunks(WARP).all(|warp| warp[1..] == warp[..WARP - 1]);
+        let offsets =
+            self.shapes.push(Shape { offsets: numbers, least, most, bits, is_warp_uniform });
         Column { base, offsets }
     }
 
@@ -171,6 +186,10 @@ impl Columns {
             return known;
         }
         let result = self.build(|columns, out| {
+            if let Some(b) = b.constant() {
+                let pairs = out.iter_mut().zip(columns.offsets(a));
+                return pairs.for_each(|(out, x)| *out = operation(x.wrapping_add(a.base), b));
+            }
             for ((out, x), y) in out.iter_mut().zip(columns.offsets(a)).zip(columns.offsets(b)) {
                 *out = operation(x.wrapping_add(a.base), y.wrapping_add(b.base));
             }
@@ -196,18 +215,22 @@ impl Columns {
         Column { base: a.base.wrapping_add(b.base), offsets }
     }
 
+    #[inline]
     pub(super) fn mul(&mut self, a: Column, b: Column) -> Column {
-        let key = (Kind::Mul(crate::ir::Product::Low), Width::S64);
         match (a.constant(), b.constant()) {
             (Some(0), _) | (_, Some(1)) => a,
             (_, Some(0)) | (Some(1), _) => b,
-            (Some(_), None) => self.mul(b, a),
-            (_, Some(factor)) => {
-                let scaled = self.zip(key, Column { base: 0, ..a }, b, i64::wrapping_mul);
-                Column { base: a.base.wrapping_mul(factor), ..scaled }
-            }
-            (None, None) => self.zip(key, a, b, i64::wrapping_mul),
+            (Some(a), Some(b)) => Column::of(a.wrapping_mul(b)),
+            (Some(factor), None) => self.scale(b, factor),
+            (None, Some(factor)) => self.scale(a, factor),
+            (None, None) => self.zip(PRODUCT, a, b, i64::wrapping_mul),
         }
+    }
+
+    fn scale(&mut self, column: Column, factor: i64) -> Column {
+        let scaled =
+            self.zip(PRODUCT, Column { base: 0, ..column }, Column::of(factor), i64::wrapping_mul);
+        Column { base: column.base.wrapping_mul(factor), ..scaled }
     }
 
     /// The same bits, read as a number of that width. Sums and products are left unwrapped until this is needed.
@@ -227,11 +250,14 @@ impl Columns {
             return chosen;
         }
         self.build(|columns, out| {
-            for (thread, out) in out.iter_mut().enumerate() {
-                *out = columns.at(
-                    if mask[thread / WARP] >> (thread % WARP) & 1 == 1 { chosen } else { other },
-                    thread,
-                );
+            for (warp, (out, &word)) in out.as_chunks_mut().0.iter_mut().zip(mask).enumerate() {
+                let (most, rest, exceptions) = if word.count_ones() > 16 {
+                    (chosen, other, !word)
+                } else {
+                    (other, chosen, word)
+                };
+                *out = columns.of_warp(most, warp);
+                lanes(exceptions).for_each(|lane| out[lane] = columns.at(rest, warp * WARP + lane));
             }
         })
     }

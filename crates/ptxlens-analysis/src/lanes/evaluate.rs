@@ -15,8 +15,16 @@ use crate::ir::{Inst, InstId, Kind, Operand, Value};
 use crate::module::SHARED_START;
 
 impl Machine<'_, '_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn operand(&mut self, operand: Operand, at: InstId) -> Known {
+        match operand {
+            Operand::Value(value) => self.known[value],
+            Operand::Constant(constant) => Known::exactly(Sum::of(constant)),
+            _ => self.any_operand(operand, at),
+        }
+    }
+
+    fn any_operand(&mut self, operand: Operand, at: InstId) -> Known {
         match operand {
             Operand::Value(value) => self.known[value],
             Operand::Constant(constant) => Known::exactly(Sum::of(constant)),
@@ -78,9 +86,39 @@ impl Machine<'_, '_> {
         Known::exactly(column.into())
     }
 
+    /// An unguarded sum of two numbers, which is half of all that is evaluated. `None` for anything else.
+    #[inline(always)]
+    fn plain_sum(&mut self, inst: &Inst<'_>) -> Option<()> {
+        let operands =
+            &self.given.program.code.operands[inst.result_range().start..inst.input_range().end];
+        let (Kind::Add, &[Operand::Value(result), Operand::Value(a), b]) = (inst.op.kind, operands)
+        else {
+            return None;
+        };
+        let number = |value| match self.known[value] {
+            Known::Number(sum, doubts) => Some((sum, doubts)),
+            _ => None,
+        };
+        let (a, these) = number(a).filter(|_| inst.result_range().len() == 1)?;
+        let (b, those) = match b {
+            Operand::Constant(constant) => (Sum::of(constant), Doubts::NONE),
+            Operand::Value(value) => number(value)?,
+            _ => return None,
+        };
+        self.known[result] = Known::Number(self.store.add(a, b)?, these | those);
+        Some(())
+    }
+
+    #[inline(always)]
     pub(super) fn evaluate(&mut self, id: InstId) {
+        let inst = &self.given.program.code.insts[id];
+        if self.is_over_budget() || self.plain_sum(inst).is_none() {
+            self.evaluate_any(inst, id);
+        }
+    }
+
+    fn evaluate_any(&mut self, inst: &Inst<'_>, id: InstId) {
         let code = &self.given.program.code;
-        let inst = &code.insts[id];
         let guard = code.guard(inst).map(|guard| self.condition(guard, id));
         for (index, result) in code.results(inst).iter().enumerate() {
             let Some(value) = result.value().filter(|&value| self.slice.values[value]) else {

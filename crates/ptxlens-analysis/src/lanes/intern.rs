@@ -14,7 +14,11 @@ pub(super) struct Interner<I, T> {
 
 impl<I: Id, T: Copy + Eq + Hash> Interner<I, T> {
     pub(super) fn new() -> Self {
-        Self { items: Vec::new(), spans: Table::default(), by_hash: FxHashMap::default() }
+        Self {
+            items: Vec::with_capacity(256),
+            spans: Table::with_capacity(64),
+            by_hash: FxHashMap::with_capacity_and_hasher(64, FxBuildHasher),
+        }
     }
 
     /// The id, and whether it is new. Of two slices with one hash, the later is stored anew each time.
@@ -33,9 +37,5 @@ impl<I: Id, T: Copy + Eq + Hash> Interner<I, T> {
     pub(super) fn get(&self, id: I) -> &[T] {
         let (start, end) = self.spans[id];
         &self.items[start as usize..end as usize]
-    }
-
-    pub(super) fn stored(&self) -> usize {
-        self.items.len()
     }
 }

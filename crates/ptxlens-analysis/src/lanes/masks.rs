@@ -2,7 +2,7 @@
 
 use super::intern::Interner;
 use crate::hardware::{MAX_THREADS_PER_BLOCK, WARP_SIZE};
-use crate::index::ids;
+use crate::index::{Table, ids};
 
 const MAX_WARPS: usize = (MAX_THREADS_PER_BLOCK / WARP_SIZE) as usize;
 
@@ -13,7 +13,10 @@ impl Mask {
     pub(crate) const ALL: Self = Self(1);
 }
 
-pub(crate) struct Masks(Interner<Mask, u32>);
+pub(crate) struct Masks {
+    words: Interner<Mask, u32>,
+    counts: Table<Mask, u32>,
+}
 
 impl Masks {
     pub(super) fn new(threads: u32) -> Self {
@@ -23,13 +26,13 @@ impl Masks {
         let mut masks = Interner::new();
         masks.intern(&vec![0; all.len()]);
         masks.intern(&all);
-        Self(masks)
+        Self { words: masks, counts: [0, threads].into_iter().collect() }
     }
 
     /// One word a warp, one bit a lane.
     #[inline]
     pub(crate) fn warps(&self, mask: Mask) -> &[u32] {
-        self.0.get(mask)
+        self.words.get(mask)
     }
 
     pub(crate) fn threads(&self, mask: Mask) -> impl Iterator<Item = usize> + Clone {
@@ -39,7 +42,7 @@ impl Masks {
     }
 
     pub(crate) fn count(&self, mask: Mask) -> u32 {
-        self.warps(mask).iter().map(|word| word.count_ones()).sum()
+        self.counts[mask]
     }
 
     pub(super) fn build(&mut self, word_of: impl Fn(&Self, usize) -> u32) -> Mask {
@@ -48,8 +51,12 @@ impl Masks {
         all.iter()
             .enumerate()
             .for_each(|(warp, exists)| words[warp] = word_of(self, warp) & exists);
-        let count = all.len();
-        self.0.intern(&words[..count]).0
+        let words = &words[..all.len()];
+        let (mask, is_new) = self.words.intern(words);
+        if is_new {
+            self.counts.push(words.iter().map(|word| word.count_ones()).sum());
+        }
+        mask
     }
 
     #[inline]

@@ -10,7 +10,7 @@ impl Store {
     /// The known part of each lane's address, and the active lanes.
     pub(crate) fn warp_addresses(&self, sample: Sample) -> ([i64; WARP], u32) {
         let warp = sample.warp as usize;
-(self.columns.of_warp(sample.address.column, warp), self.masks.warps(sample.active)[warp])
+        (self.columns.of_warp(sample.address.column, warp), self.masks.warps(sample.active)[warp])
     }
 
     /// The bytes from each active lane to the next, if that is the same for all.

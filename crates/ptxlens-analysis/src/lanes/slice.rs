@@ -2,9 +2,9 @@
 
 use crate::facts::Program;
 use crate::flow::{BlockId, Definition};
-use crate::index::{Id, Lists, Table};
+use crate::index::{Lists, Table};
 use crate::ir::{InstId, Kind, Operand, Value};
-use crate::memory::{SiteId, Sites};
+use crate::memory::{SiteId, Sites, first_site_from};
 
 #[derive(Clone, Copy)]
 pub(super) enum Step {
@@ -67,7 +67,7 @@ impl Slice {
         let mut steps = Lists::with_capacity(code.insts.len());
         for block in cfg.blocks() {
             let first = cfg.insts(block).next().unwrap_or_default();
-            let mut site = SiteId::new(sites.values().as_slice().partition_point(|site| site.inst < first));
+            let mut site = first_site_from(sites, first);
             for id in cfg.insts(block) {
                 while site < sites.end() && sites[site].inst == id {
                     steps.push(Step::Access(site));

@@ -3,7 +3,7 @@
 //! `m + 4 * (tid * cols + 1)` is the column 4, the unknown `m` times 1, and the unknown `cols` times the column
 //! `4 * tid`. A sum with unknowns is taken not to overflow.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::columns::{Column, Columns, Offsets, Width};
@@ -89,6 +89,9 @@ pub(crate) struct Store {
     pub(crate) symbols: Table<Symbol, SymbolInfo>,
     terms: Interner<Terms, Term>,
     by_meaning: FxHashMap<Meaning, Sum>,
+    /// Unrolled code adds and scales the same unknowns again and again.
+    added: FxHashMap<(Terms, Terms), Option<Terms>>,
+    scaled: FxHashMap<(Terms, Column), Terms>,
 }
 
 impl Store {
@@ -96,7 +99,15 @@ impl Store {
         let mut terms = Interner::new();
         terms.intern(&[]);
         let (masks, columns) = (Masks::new(threads), Columns::new(threads));
-        Self { masks, columns, symbols: Table::default(), terms, by_meaning: FxHashMap::default() }
+        Self {
+            masks,
+            columns,
+            symbols: Table::with_capacity(32),
+            terms,
+            by_meaning: FxHashMap::with_capacity_and_hasher(28, FxBuildHasher),
+            added: FxHashMap::with_capacity_and_hasher(28, FxBuildHasher),
+            scaled: FxHashMap::with_capacity_and_hasher(28, FxBuildHasher),
+        }
     }
 
     #[inline]
@@ -178,19 +189,22 @@ impl Store {
         b: Sum,
         mut join: impl FnMut(&mut Columns, Column, Column) -> Column,
     ) -> Option<Sum> {
-        let (mut left, mut right) =
-            (self.terms.get(a.terms).iter().peekable(), self.terms.get(b.terms).iter().peekable());
+        let (mut left, mut right) = (self.terms.get(a.terms), self.terms.get(b.terms));
         let mut terms = TermList::new();
         while let Some(symbol) =
-            left.peek().into_iter().chain(right.peek()).map(|term| term.symbol).min()
+            left.first().into_iter().chain(right.first()).map(|term| term.symbol).min()
         {
-            let [x, y] = [&mut left, &mut right].map(|side| {
-                side.next_if(|term| term.symbol == symbol).map_or(Column::ZERO, |t| t.factor)
-            });
-            terms.extend(
-                Some(Term { symbol, factor: join(&mut self.columns, x, y) })
-                    .filter(|term| term.factor != Column::ZERO),
-            );
+            let take = |side: &mut &[Term]| match side.first() {
+                Some(&first) if first.symbol == symbol => {
+                    *side = &side[1..];
+                    first.factor
+                }
+                _ => Column::ZERO,
+            };
+            let factor = join(&mut self.columns, take(&mut left), take(&mut right));
+            if factor != Column::ZERO {
+                terms.push(Term { symbol, factor });
+            }
         }
         let column = join(&mut self.columns, a.column, b.column);
         (terms.len() <= MAX_TERMS).then(|| Sum { column, terms: self.terms.intern(&terms).0 })
@@ -198,12 +212,19 @@ impl Store {
 
     #[inline]
     pub(super) fn add(&mut self, a: Sum, b: Sum) -> Option<Sum> {
-        match (a.terms, b.terms) {
-            (Terms::NONE, terms) | (terms, Terms::NONE) => {
-                Some(Sum { column: self.columns.add(a.column, b.column), terms })
-            }
-            _ => self.zip(a, b, Columns::add),
-        }
+        let terms = match (a.terms, b.terms) {
+            (Terms::NONE, terms) | (terms, Terms::NONE) => terms,
+            _ => self.add_unknowns(a, b)?,
+        };
+        Some(Sum { column: self.columns.add(a.column, b.column), terms })
+    }
+
+    fn add_unknowns(&mut self, a: Sum, b: Sum) -> Option<Terms> {
+        self.added.get(&(a.terms, b.terms)).copied().unwrap_or_else(|| {
+            let terms = self.zip(a.unknowns(), b.unknowns(), Columns::add).map(|sum| sum.terms);
+            self.added.insert((a.terms, b.terms), terms);
+            terms
+        })
     }
 
     pub(crate) fn sub(&mut self, a: Sum, b: Sum) -> Option<Sum> {
@@ -215,15 +236,37 @@ impl Store {
     }
 
     pub(super) fn scale(&mut self, sum: Sum, factor: i64) -> Sum {
-        self.map(sum, |columns, column| columns.mul(column, Column::of(factor)))
+        self.times(sum, Column::of(factor))
+    }
+
+    #[inline]
+    fn times(&mut self, sum: Sum, factor: Column) -> Sum {
+        let column = self.columns.mul(sum.column, factor);
+        Sum {
+            column,
+            terms: if sum.terms == Terms::NONE {
+                Terms::NONE
+            } else {
+                self.scale_unknowns(sum, factor)
+            },
+        }
+    }
+
+    fn scale_unknowns(&mut self, sum: Sum, factor: Column) -> Terms {
+        self.scaled.get(&(sum.terms, factor)).copied().unwrap_or_else(|| {
+            let terms =
+                self.map(sum.unknowns(), |columns, column| columns.mul(column, factor)).terms;
+            self.scaled.insert((sum.terms, factor), terms);
+            terms
+        })
     }
 
     pub(super) fn mul(&mut self, a: Sum, b: Sum) -> Option<Sum> {
-        let mut product = self.map(a, |columns, column| columns.mul(column, b.column));
+        let mut product = self.times(a, b.column);
         if b.terms == Terms::NONE {
             return Some(product);
         }
-        let by_column = self.map(b.unknowns(), |columns, column| columns.mul(column, a.column));
+        let by_column = self.times(b.unknowns(), a.column);
         product = self.add(product, by_column)?;
         for x in TermList::from(self.terms(a)) {
             for y in TermList::from(self.terms(b)) {
@@ -231,7 +274,7 @@ impl Store {
                     .map(|symbol| self.by_meaning[&self.symbols[symbol].meaning]);
                 let both = self.result(Kind::Mul(Product::Low), Width::S64, first, second);
                 let factor = self.columns.mul(x.factor, y.factor);
-                let term = self.map(both, |columns, column| columns.mul(column, factor));
+                let term = self.times(both, factor);
                 product = self.add(product, term)?;
             }
         }

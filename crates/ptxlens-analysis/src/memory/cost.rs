@@ -50,7 +50,8 @@ impl Pattern {
         let all = distinct(addresses, active, &mut room);
         let bytes = self.covered(all, 0, 1);
         if self.space != Space::Shared {
-            let (actual, ideal) = (self.covered(all, 0, SECTOR_BYTES), bytes.div_ceil(SECTOR_BYTES));
+            let (actual, ideal) =
+                (self.covered(all, 0, SECTOR_BYTES), bytes.div_ceil(SECTOR_BYTES));
             let is_misaligned = actual > ideal && self.covered(all, all[0], SECTOR_BYTES) < actual;
             return Cost { actual, ideal, unavoidable: ideal + u32::from(is_misaligned) };
         }
@@ -66,7 +67,11 @@ impl Pattern {
         for first in (0..32).step_by(part as usize) {
             let own = active & (u32::MAX >> (32 - part)) << first;
             if own != 0 {
-                actual += if own == active { self.passes(all) } else { self.passes(distinct(addresses, own, &mut [0; 32])) };
+                actual += if own == active {
+                    self.passes(all)
+                } else {
+                    self.passes(distinct(addresses, own, &mut [0; 32]))
+                };
                 parts += 1;
             }
         }
@@ -76,7 +81,13 @@ impl Pattern {
 
     /// Calls `visit` with the aligned units that accesses at these rising addresses touch, counted from `origin`.
     #[inline(always)]
-    fn units(self, addresses: &[i64], origin: i64, unit: u32, mut visit: impl FnMut(std::ops::Range<i64>)) {
+    fn units(
+        self,
+        addresses: &[i64],
+        origin: i64,
+        unit: u32,
+        mut visit: impl FnMut(std::ops::Range<i64>),
+    ) {
         let (shift, mut next_free) = (unit.trailing_zeros(), i64::MIN);
         for address in addresses {
             // Far beyond any memory, and clear of overflow.
@@ -97,7 +108,9 @@ impl Pattern {
     /// The most distinct words asked of one bank.
     fn passes(self, addresses: &[i64]) -> u32 {
         let mut words = [0u8; BANKS];
-        self.units(addresses, 0, BANK_BYTES, |units| units.for_each(|word| words[word as usize % BANKS] += 1));
+        self.units(addresses, 0, BANK_BYTES, |units| {
+            units.for_each(|word| words[word as usize % BANKS] += 1)
+        });
         words.into_iter().max().unwrap_or(0).into()
     }
 }

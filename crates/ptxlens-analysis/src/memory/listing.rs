@@ -35,7 +35,9 @@ pub(crate) fn list(facts: &Facts<'_>) -> Vec<Access> {
             &Observed { worst, later, ..facts.trace.sites[copies[0]] },
         )
     });
-    merged.collect()
+    let mut accesses = Vec::with_capacity(ids.len());
+    accesses.extend(merged);
+    accesses
 }
 
 fn entry(facts: &Facts<'_>, site: &Site, observed: &Observed) -> Access {

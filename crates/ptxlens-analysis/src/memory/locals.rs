@@ -34,7 +34,7 @@ pub(crate) fn indexed_locals(facts: &Facts<'_>) -> Vec<IndexedLocal> {
     let mut indexed: BTreeMap<Array, Vec<InstId>> = BTreeMap::new();
     let (mut reduction_blocks, mut computed) = (BTreeSet::new(), BTreeSet::new());
     for (id, inst) in
-        code.insts.iter().filter(|(_, inst)| matches!(inst.op.kind, Kind::Load | Kind::Store))
+        code.effects().filter(|(_, inst)| matches!(inst.op.kind, Kind::Load | Kind::Store))
     {
         let is_candidate = matches!(
             inst.op.space,

@@ -11,22 +11,31 @@ const BANK_ROW_BYTES: i64 = 128;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Layout {
-    Padded { row: i64, pad: i64 },
+    Padded {
+        row: i64,
+        pad: i64,
+    },
     /// All three are powers of two.
-    Swizzled { row: i64, unit: i64, period: i64 },
+    Swizzled {
+        row: i64,
+        unit: i64,
+        period: i64,
+    },
 }
 
 impl Layout {
     #[inline]
     fn moved(self, offset: i64) -> i64 {
-        let rows = |row: i64| if row & (row - 1) == 0 { offset >> row.trailing_zeros() } else { offset.div_euclid(row) };
+        let rows = |row: i64| {
+            if row & (row - 1) == 0 {
+                offset >> row.trailing_zeros()
+            } else {
+                offset.div_euclid(row)
+            }
+        };
         match self {
-            Self::Padded { row, pad } => {
-                offset.wrapping_add(rows(row).wrapping_mul(pad))
-            }
-            Self::Swizzled { row, unit, period } => {
-                offset ^ ((rows(row) & (period - 1)) * unit)
-            }
+            Self::Padded { row, pad } => offset.wrapping_add(rows(row).wrapping_mul(pad)),
+            Self::Swizzled { row, unit, period } => offset ^ ((rows(row) & (period - 1)) * unit),
         }
     }
 
@@ -95,7 +104,8 @@ impl<'f, 'k> Relayouts<'f, 'k> {
 /// Where the array that an access goes to starts, and a way to get its name.
 fn array_of<'f>(facts: &'f Facts<'_>, sample: Sample) -> Option<(i64, impl Fn() -> String + 'f)> {
     let store = &facts.trace.store;
-    let lane = store.masks.warps(sample.active)[sample.warp as usize].trailing_zeros() as usize % WARP;
+    let lane =
+        store.masks.warps(sample.active)[sample.warp as usize].trailing_zeros() as usize % WARP;
     let address = store.columns.at(sample.address.column, sample.warp as usize * WARP + lane);
     let (array, offset) = facts.shared.array_at(address)?;
     Some((address - offset as i64, move || array.name()))
@@ -136,14 +146,17 @@ fn search(facts: &Facts<'_>, start: i64, row: i64, array: String) -> Option<Rela
             let column = sample.address.column;
             let warps = 0..store.masks.warps(sample.active).len() as u32;
             seen_blocks.insert((pattern, column.offsets, phase(column.base), sample.active))
-                && warps.map(|warp| store.warp_addresses(Sample { warp, ..sample })).any(|(addresses, active)| {
-                    let shift = addresses[0].wrapping_sub(phase(addresses[0]));
-                    let offsets = addresses.map(|address| address.wrapping_sub(shift));
-                    seen_warps.insert((pattern, active, offsets)) && {
-                        let cost = pattern.cost(&offsets.map(|offset| layout.moved(offset)), active);
-                        cost.actual > cost.unavoidable
-                    }
-                })
+                && warps.map(|warp| store.warp_addresses(Sample { warp, ..sample })).any(
+                    |(addresses, active)| {
+                        let shift = addresses[0].wrapping_sub(phase(addresses[0]));
+                        let offsets = addresses.map(|address| address.wrapping_sub(shift));
+                        seen_warps.insert((pattern, active, offsets)) && {
+                            let cost =
+                                pattern.cost(&offsets.map(|offset| layout.moved(offset)), active);
+                            cost.actual > cost.unavoidable
+                        }
+                    },
+                )
         });
         // What fails under one layout is likely to fail under the next.
         failed.inspect(|&index| samples.swap(0, index)).is_none()

@@ -37,12 +37,16 @@ pub(crate) struct Site {
     pub(crate) pattern: Option<Pattern>,
 }
 
+/// The first site of this instruction or a later one.
+pub(crate) fn first_site_from(sites: &Sites, inst: InstId) -> SiteId {
+    SiteId(sites.values().as_slice().partition_point(|site| site.inst < inst) as u32)
+}
+
 pub(crate) fn find_sites(program: &Program<'_>, spaces: &Spaces) -> Sites {
     let Program { code, values, .. } = program;
-    let mut sites = Sites::default();
+    let mut sites = Sites::with_capacity(code.effects.len());
     for (id, inst) in code
-        .insts
-        .iter()
+        .effects()
         .filter(|(_, inst)| inst.op.kind.has_address() || inst.op.kind == Kind::BulkCopy)
     {
         let mut add = |space: Option<StateSpace>, operation, at: usize| {

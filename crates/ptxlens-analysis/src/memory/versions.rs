@@ -2,7 +2,7 @@
 
 use ptxlens_parser::StateSpace;
 use ptxlens_report::Space;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::{Pattern, SiteId, Sites};
@@ -37,7 +37,7 @@ pub(crate) fn versions(Program { code, cfg, .. }: &Program<'_>) -> Versions {
             latest
         };
         let mut version = first.unwrap_or_else(&mut renew);
-        for id in cfg.insts(block) {
+        for id in cfg.effects(code, block) {
             if may_write(&code.insts[id]) {
                 version = renew();
             }
@@ -64,7 +64,7 @@ fn plain_loads<'s>(
 /// Each load that repeats one which every path to it has made, after that one's instruction.
 pub(crate) fn repeated_loads(facts: &Facts<'_>) -> Vec<(InstId, SiteId)> {
     let Program { code, cfg, .. } = &facts.program;
-    let mut first_loads = FxHashMap::default();
+    let mut first_loads = FxHashMap::with_capacity_and_hasher(facts.sites.len(), FxBuildHasher);
     let mut repeats = Vec::new();
     for (id, block) in plain_loads(&facts.program, &facts.sites) {
         let site = &facts.sites[id];

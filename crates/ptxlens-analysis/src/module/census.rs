@@ -103,7 +103,7 @@ impl Census {
     }
 
     fn count_function(&mut self, defined: Defined<'_>) {
-let Defined { function, body, ops, .. } = defined;
+        let Defined { function, body, ops, .. } = defined;
         for directive in &function.directives {
             if let FunctionDirective::Unknown(name, _) = directive {
                 self.note_unmodelled(format!(".{name}"), function.span.start);
@@ -115,13 +115,18 @@ let Defined { function, body, ops, .. } = defined;
             .chain(&function.results)
             .for_each(|parameter| self.count_variable(parameter));
         let mut uses = vec![0; ops.len()];
-for statement in body.statements() {
+        for statement in body.statements() {
             match statement {
                 Statement::Instruction(found) => {
                     let op = ops[found.mnemonic_index()];
-let is_copy = (!op.is_known || found.operands.len() == 2) && self.inspect(defined, found, op);
-*if is_copy { &mut self.mix[COPIES] } else { &mut uses[found.mnemonic_index()] } += 1;
-self.instructions += 1;
+                    let is_copy = (!op.is_known || found.operands.len() == 2)
+                        && self.inspect(defined, found, op);
+                    *if is_copy {
+                        &mut self.mix[COPIES]
+                    } else {
+                        &mut uses[found.mnemonic_index()]
+                    } += 1;
+                    self.instructions += 1;
                 }
                 Statement::Variable(variable) => self.count_variable(variable),
                 Statement::Unknown(found) => {
@@ -162,7 +167,7 @@ self.instructions += 1;
     }
 
     /// Notes what is not modelled. True if it only copies one register to another.
-fn inspect(&mut self, defined: Defined<'_>, instruction: Instruction<'_>, op: Op) -> bool {
+    fn inspect(&mut self, defined: Defined<'_>, instruction: Instruction<'_>, op: Op) -> bool {
         let moved = match (op.kind, instruction.operands) {
             (
                 Kind::Move | Kind::Convert | Kind::Other,
@@ -178,7 +183,9 @@ fn inspect(&mut self, defined: Defined<'_>, instruction: Instruction<'_>, op: Op
             self.note_unmodelled(special.name.to_string(), instruction.span.start);
         }
         let is_register = |kind| match kind {
-            SymbolKind::Local(at) => defined.declaration(at).is_some_and(|found| found.space == StateSpace::Reg),
+            SymbolKind::Local(at) => {
+                defined.declaration(at).is_some_and(|found| found.space == StateSpace::Reg)
+            }
             _ => false,
         };
         op.kind == Kind::Move

@@ -85,9 +85,12 @@ impl<'a> ModuleIndex<'a> {
                 Item::Function(function) => {
                     index.first_declared.entry(function.name).or_insert(id);
                     if function.kind == FunctionKind::Device {
-                        index
-                            .device_bodies
-                            .extend(index.outline.parse_body(id as usize)?.map(|body| (id, Decoded::new(body))));
+                        index.device_bodies.extend(
+                            index
+                                .outline
+                                .parse_body(id as usize)?
+                                .map(|body| (id, Decoded::new(body))),
+                        );
                     }
                 }
                 Item::Variable(variable) if shared::is_dynamic(variable) => {

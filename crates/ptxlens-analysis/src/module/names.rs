@@ -4,7 +4,9 @@
 pub(crate) fn demangle(name: &str) -> String {
     let name = without_unit_prefix(name).unwrap_or(name);
     // Rust's older scheme is also valid C++ mangling, but ends in a hash that only its own demangler drops.
-    if let Ok(rust) = rustc_demangle::try_demangle(name) {
+    if (name.starts_with("_R") || name.contains("17h"))
+        && let Ok(rust) = rustc_demangle::try_demangle(name)
+    {
         let (plain, with_hash) = (format!("{rust:#}"), rust.to_string());
         if name.starts_with("_R") || plain != with_hash {
             return plain;

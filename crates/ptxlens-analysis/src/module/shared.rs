@@ -118,7 +118,9 @@ fn reachable_variables<'k>(
             }
         }
         let mut unused: FxHashSet<u32> = FxHashSet::default();
-        let own: Vec<_> = defined.body.declarations()
+        let own: Vec<_> = defined
+            .body
+            .declarations()
             .filter(|(_, variable)| variable.space == StateSpace::Shared)
             .collect();
         unused.extend(own.iter().map(|&(statement, _)| statement));

@@ -26,7 +26,9 @@ pub(super) fn demands(Program { code, cfg, values }: &Program<'_>) -> Table<Valu
                 of_result = of_result.max(demands[value]);
             }
             if of_result != Demand::None {
-                of_inputs(code, inst, of_result, |value, demand| demands[value] = demands[value].max(demand));
+                of_inputs(code, inst, of_result, |value, demand| {
+                    demands[value] = demands[value].max(demand)
+                });
             }
         }
         for phi in &values.phis[block] {
@@ -46,7 +48,9 @@ pub(super) fn demands(Program { code, cfg, values }: &Program<'_>) -> Table<Valu
         demands[value] = demand;
         match values.info[value].definition {
             Definition::Inst(id) if !is_kept(&code.insts[id]) => {
-                of_inputs(code, &code.insts[id], demand, |input, demand| carried.push((input, demand)));
+                of_inputs(code, &code.insts[id], demand, |input, demand| {
+                    carried.push((input, demand))
+                });
             }
             _ => {
                 let inputs = values.phi(value).into_iter().flat_map(|phi| &phi.inputs);
@@ -58,10 +62,18 @@ pub(super) fn demands(Program { code, cfg, values }: &Program<'_>) -> Table<Valu
 }
 
 #[inline(always)]
-fn of_inputs(code: &Code<'_>, inst: &Inst<'_>, of_result: Demand, mut need: impl FnMut(Value, Demand)) {
+fn of_inputs(
+    code: &Code<'_>,
+    inst: &Inst<'_>,
+    of_result: Demand,
+    mut need: impl FnMut(Value, Demand),
+) {
     let usual = of_input(inst, of_result);
     let is_short_address = inst.op.kind.has_address()
-        && matches!(inst.op.space, Some(StateSpace::Shared | StateSpace::Local | StateSpace::Const));
+        && matches!(
+            inst.op.space,
+            Some(StateSpace::Shared | StateSpace::Local | StateSpace::Const)
+        );
     let mut demand = if is_short_address { Demand::LowWord } else { usual };
     for operand in &code.operands[inst.input_range()] {
         if let Some(value) = operand.value() {

@@ -101,7 +101,14 @@ impl<'g> Scheduler<'g> {
             }
             node.outputs().for_each(|value| made_by[value] = NodeId(first.0 + to));
             let (waits_for, latency) = ((edges.len() - before) as u32, node.latency.into());
-            slots.push(Slot { waits_for, ready_at: 0, way: latency, latency, first_edge: END, next_in_wheel: END });
+            slots.push(Slot {
+                waits_for,
+                ready_at: 0,
+                way: latency,
+                latency,
+                first_edge: END,
+                next_in_wheel: END,
+            });
         }
         for edge in edges.iter().rev() {
             let rest = slots[edge.to as usize].way;

@@ -44,9 +44,9 @@ impl Graph {
             demands,
             holder: values.info.ids().collect(),
             is_index: Table::filled(values.len(), false),
-nodes: Table::with_capacity(code.insts.len()),
-inputs: Vec::with_capacity(2 * code.insts.len()),
-taken_by: Table::filled(values.len(), None),
+            nodes: Table::with_capacity(code.insts.len()),
+            inputs: Vec::with_capacity(2 * code.insts.len()),
+            taken_by: Table::filled(values.len(), None),
             has_uniform_registers: setup.arch.number() >= 75,
             is_optimised: !setup.is_debug,
         };
@@ -72,7 +72,13 @@ taken_by: Table::filled(values.len(), None),
             }
         }
         let Builder { nodes, inputs, words, .. } = builder;
-        Self { nodes, inputs, by_block, words, handed_on: Lists::group(cfg.len(), handed_on.into_iter()) }
+        Self {
+            nodes,
+            inputs,
+            by_block,
+            words,
+            handed_on: Lists::group(cfg.len(), handed_on.into_iter()),
+        }
     }
 }
 
@@ -154,7 +160,8 @@ impl Builder<'_, '_> {
         for (index, &operand) in code.sources(inst).iter().enumerate() {
             let words = match operand {
                 Operand::Value(value)
-                    if self.holder[value] == NO_REGISTER && values.constant(code, operand) != Some(0) =>
+                    if self.holder[value] == NO_REGISTER
+                        && values.constant(code, operand) != Some(0) =>
                 {
                     self.words[value]
                 }
@@ -201,7 +208,9 @@ impl Builder<'_, '_> {
     /// The register that serves for an instruction's results, if they need none of their own.
     #[inline(always)]
     fn folded(&mut self, inst: &Inst<'_>, result: Value, no_inputs: bool) -> Option<Value> {
-        if !no_inputs && matches!(inst.op.kind, Kind::Other | Kind::Load | Kind::Mad(_) | Kind::Compare(_)) {
+        if !no_inputs
+            && matches!(inst.op.kind, Kind::Other | Kind::Load | Kind::Mad(_) | Kind::Compare(_))
+        {
             return None;
         }
         let Program { code, values, .. } = &self.facts.program;

@@ -72,7 +72,10 @@ impl Graph {
     }
 
     #[inline]
-    pub(super) fn written(&self, block: BlockId) -> impl DoubleEndedIterator<Item = NodeId> + ExactSizeIterator + Clone {
+    pub(super) fn written(
+        &self,
+        block: BlockId,
+    ) -> impl DoubleEndedIterator<Item = NodeId> + ExactSizeIterator + Clone {
         range(self.by_block[block].0, self.by_block[block].1)
     }
 
@@ -86,7 +89,10 @@ impl Graph {
     pub(super) fn inputs_of(&self, block: BlockId) -> &[Value] {
         match self.nodes_of(block) {
             [] => &[],
-            nodes => &self.inputs[nodes[0].inputs.start as usize..nodes[nodes.len() - 1].inputs.end as usize],
+            nodes => {
+                &self.inputs
+                    [nodes[0].inputs.start as usize..nodes[nodes.len() - 1].inputs.end as usize]
+            }
         }
     }
 }

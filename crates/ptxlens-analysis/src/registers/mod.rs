@@ -72,7 +72,8 @@ pub(crate) fn estimate(facts: &Facts<'_>, setup: &Setup, by_instruction: bool) -
     let code = &facts.program.code;
     let graph = Graph::build(facts, setup);
     let mut liveness = Liveness::new(&graph, &facts.program)?;
-    let Pressure { need, mut want, blocks, tightest, live } = pressure(facts, &graph, &mut liveness, by_instruction);
+    let Pressure { need, mut want, blocks, tightest, live } =
+        pressure(facts, &graph, &mut liveness, by_instruction);
 
     let mut unfollowed =
         code.calls.iter().filter(|&&(id, _)| code.insts[id].op.kind == Kind::Call).peekable();
@@ -112,7 +113,12 @@ struct Pressure {
     live: FxHashMap<InstId, u32>,
 }
 
-fn pressure(facts: &Facts<'_>, graph: &Graph, liveness: &mut Liveness<'_>, by_instruction: bool) -> Pressure {
+fn pressure(
+    facts: &Facts<'_>,
+    graph: &Graph,
+    liveness: &mut Liveness<'_>,
+    by_instruction: bool,
+) -> Pressure {
     let blocks = facts.program.cfg.blocks().filter(|&block| graph.written(block).len() > 0);
     let as_written = blocks.map(|block| {
         liveness.enter(block);
@@ -128,20 +134,28 @@ fn pressure(facts: &Facts<'_>, graph: &Graph, liveness: &mut Liveness<'_>, by_in
     for (block, peak) in as_written {
         let Latency { allowance, most_added } = Latency::of(facts, graph, block);
         let want = |least: u32, eager: u32| {
-            f64::from(least) + (HOISTED * f64::from(eager.saturating_sub(least)) + allowance).min(MOST_FOR_LATENCY)
+            f64::from(least)
+                + (HOISTED * f64::from(eager.saturating_sub(least)) + allowance)
+                    .min(MOST_FOR_LATENCY)
         };
         let is_tighter = |words| (words, Reverse(block)) > (found.need, Reverse(found.tightest.0));
-        if !by_instruction && !is_tighter(peak.words) && want(peak.words, peak.at_start + most_added) <= found.want {
+        if !by_instruction
+            && !is_tighter(peak.words)
+            && want(peak.words, peak.at_start + most_added) <= found.want
+        {
             continue;
         }
         liveness.enter(block);
         written.clear();
         written.extend(graph.written(block));
         let orders = [&written, thrifty.order(block, &liveness.leaving), eager.order(block)];
-        let peaks = orders.map(|order| if order == written { peak.words } else { liveness.peak(order).words });
+        let peaks = orders
+            .map(|order| if order == written { peak.words } else { liveness.peak(order).words });
         let best = (0..orders.len()).min_by_key(|&index| peaks[index]).unwrap_or(0);
         if by_instruction {
-            liveness.walk_back(orders[best].iter().copied(), |inst, words| found.live.extend([(inst, words)]));
+            liveness.walk_back(orders[best].iter().copied(), |inst, words| {
+                found.live.extend([(inst, words)])
+            });
         }
         if is_tighter(peaks[best]) {
             (found.need, found.tightest) = (peaks[best], (block, orders[best].to_vec()));
@@ -164,7 +178,8 @@ impl Latency {
         let (mut loads, mut global_words, mut words, mut temporaries) = (0, 0, 0, 0);
         for node in nodes {
             loads += u32::from(node.mobility.is_load());
-            if matches!(node.mobility, Mobility::Load { is_shared: false } | Mobility::ReadOnlyLoad) {
+            if matches!(node.mobility, Mobility::Load { is_shared: false } | Mobility::ReadOnlyLoad)
+            {
                 global_words += node.output_words;
             }
             (words, temporaries) = (words + node.output_words, temporaries.max(node.temporaries));

@@ -1,7 +1,5 @@
 //! Where pressure peaks, and which lines made the values that are live there.
 
-use std::collections::BTreeMap;
-
 use ptxlens_report::{LiveValues, Peak, build};
 
 use super::graph::{Graph, NodeId};
@@ -23,23 +21,20 @@ pub(super) fn describe(
 ) -> Option<Peak> {
     let code = &program.code;
     liveness.enter(block);
-let highest = liveness.peak(order);
+    let highest = liveness.peak(order);
     let at = &code.insts[graph.nodes[*order.get(highest.position).or(order.last())?].inst];
 
-    let mut lines = BTreeMap::new();
-    for value in
-        liveness.before(&order[highest.position..])
-    {
-        let Some(id) = origin(program, value) else { continue };
+    let made = liveness.before(&order[highest.position..]).into_iter().filter_map(|value| {
+        let id = origin(program, value)?;
         let inst = &code.insts[id];
-        let line = inst
-            .source
-            .map(|source| code.sources.position(source))
-            .map_or(Err(inst.line), |at| Ok((at.file, at.line)));
-        let (first, words) = lines.entry(line).or_insert((id, 0));
-        (*first, *words) = (id.min(*first), *words + graph.words[value]);
-    }
-    let mut lines: Vec<_> = lines.into_values().collect();
+        let line = inst.source.map(|source| code.sources.position(source));
+        Some((line.map_or(Err(inst.line), |at| Ok((at.file, at.line))), id, graph.words[value]))
+    });
+    let mut made: Vec<_> = made.collect();
+    made.sort_unstable();
+    let by_line = made.chunk_by(|a, b| a.0 == b.0);
+    let mut lines: Vec<_> =
+        by_line.map(|own| (own[0].1, own.iter().map(|made| made.2).sum::<u32>())).collect();
     lines.sort_by_key(|&(first, words)| (std::cmp::Reverse(words), first));
     let live = lines.iter().take(LINES_NAMED).map(|&(first, words)| {
         build!(LiveValues {

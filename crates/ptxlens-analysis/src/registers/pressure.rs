@@ -39,16 +39,22 @@ pub(super) struct Liveness<'g> {
 
 impl<'g> Liveness<'g> {
     /// `None` if too many values are live.
-    pub(super) fn new(graph: &'g Graph, Program { cfg, values, .. }: &'g Program<'_>) -> Option<Self> {
+    pub(super) fn new(
+        graph: &'g Graph,
+        Program { cfg, values, .. }: &'g Program<'_>,
+    ) -> Option<Self> {
         let (mut exposed, mut written) = (Vec::new(), Vec::new());
-        let mut last_seen: Table<Value, BlockId> = values.info.values().map(|info| info.block).collect();
+        let mut last_seen: Table<Value, BlockId> =
+            values.info.values().map(|info| info.block).collect();
         for block in cfg.blocks() {
             for reads in [graph.inputs_of(block), &graph.handed_on[block]] {
                 for &value in reads {
                     let before = std::mem::replace(&mut last_seen[value], block);
                     if before != block {
                         exposed.push((value, block));
-                        written.extend((before == values.info[value].block).then_some((value, before)));
+                        written.extend(
+                            (before == values.info[value].block).then_some((value, before)),
+                        );
                     }
                 }
             }

@@ -62,7 +62,11 @@ impl<'g> Scheduler<'g> {
                 height = height.max(state.height);
             }
             if is_pinned || freed >= node.output_words.max(1) {
-                if height == 0 { self.append(id, node) } else { self.place(id) }
+                if height == 0 {
+                    self.append(id, node)
+                } else {
+                    self.place(id)
+                }
                 continue;
             }
             for value in node.outputs() {
@@ -73,7 +77,9 @@ impl<'g> Scheduler<'g> {
             }
         }
         for id in graph.written(block) {
-            if !self.is_placed[id] && graph.nodes[id].outputs().any(|value| self.values[value].uses >= LEAVES) {
+            if !self.is_placed[id]
+                && graph.nodes[id].outputs().any(|value| self.values[value].uses >= LEAVES)
+            {
                 self.place(id);
             }
         }
@@ -98,7 +104,8 @@ impl<'g> Scheduler<'g> {
             let node = &graph.nodes[id];
             let mut tallest = (0, Reverse(NodeId(0)));
             for &value in graph.inputs(node) {
-                tallest = tallest.max((self.values[value].height, Reverse(self.values[value].maker)));
+                tallest =
+                    tallest.max((self.values[value].height, Reverse(self.values[value].maker)));
             }
             if let (1.., Reverse(maker)) = tallest {
                 self.stack.push(std::mem::replace(&mut id, maker));

@@ -15,6 +15,7 @@ pub(super) enum Arithmetic {
 
 /// A fused multiply-add is two. Any other sum, product, quotient, root or transcendental is one. Signs, minima,
 /// comparisons and conversions are none.
+#[inline(always)]
 pub(super) fn work(inst: &Inst<'_>) -> Arithmetic {
     use Opcode::*;
     let Some(opcode) = inst.op.opcode else { return Arithmetic::None };

@@ -1,4 +1,5 @@
 use ptxlens_report::{Level, MudaType, Space};
+use rustc_hash::FxHashSet;
 
 use super::phrases::{access, when};
 use super::{Context, Definition, Sink, Text};
@@ -35,6 +36,7 @@ __global__ void brighten(float* image) {
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
     let facts = context.facts;
+    let in_vectors: FxHashSet<_> = facts.vectors.iter().flat_map(|group| &group.sites).collect();
     for (id, site) in facts.sites.iter().filter(|(_, site)| site.space == Space::Global) {
         let observed = &facts.trace.sites[id];
         match (observed.first, observed.worst) {
@@ -42,11 +44,10 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
                 let cost = worst.cost;
                 let wasted = cost.actual.saturating_sub(cost.unavoidable);
                 let ratio = f64::from(cost.ideal + wasted) / f64::from(cost.ideal);
-                let is_covered = ratio < ALWAYS_REPORTED
-                    && facts.vectors.iter().any(|group| group.sites.contains(&id));
+                let is_covered = || ratio < ALWAYS_REPORTED && in_vectors.contains(&id);
                 if ratio >= context.options.thresholds.uncoalesced_ratio
                     && wasted >= LEAST_WASTED
-                    && !is_covered
+                    && !is_covered()
                     && !is_only_masked(context, site, worst)
                 {
                     sink.at(site.inst, &access(site), Some(ratio), || {

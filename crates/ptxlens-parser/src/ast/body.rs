@@ -1,6 +1,6 @@
 use super::{
-    Guard, Instruction, Label, Location, Mnemonic, Operand, Parts, Prototype, SourceFile, Statement,
-    Symbol, SymbolId, TargetList, UnknownDirective, Variable,
+    Guard, Instruction, Label, Location, Mnemonic, Operand, Parts, Prototype, SourceFile,
+    Statement, Symbol, SymbolId, TargetList, UnknownDirective, Variable,
 };
 use crate::Span;
 

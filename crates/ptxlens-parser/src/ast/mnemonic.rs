@@ -6,7 +6,7 @@ use crate::{Comparison, Keyword, MatrixShape, MemoryOrder, Modifier, Opcode, Sta
 pub struct Mnemonic<'a> {
     name: &'a str,
     opcode: Option<Opcode>,
-    modifiers: Box<[Modifier<'a>]>,
+    modifiers: Vec<Modifier<'a>>,
     pub(super) writes: Writes,
     pub(crate) fewest_operands: u8,
 }
@@ -21,15 +21,15 @@ macro_rules! modifiers_of {
 }
 
 impl<'a> Mnemonic<'a> {
-    pub(crate) fn new(name: &'a str, words: &[&'a str]) -> Self {
+    pub(crate) fn new(name: &'a str, words: impl Iterator<Item = &'a str>) -> Self {
         let opcode = Opcode::from_name(name);
         let compares = matches!(opcode, Some(Opcode::Set | Opcode::Setp));
         Self {
             name,
             opcode,
-            modifiers: words.iter().map(|word| Modifier::from_name(word, compares)).collect(),
-writes: opcode.map_or(Writes::First, Opcode::writes),
-fewest_operands: opcode.map_or(0, |opcode| opcode.fewest_operands() as u8),
+            modifiers: words.map(|word| Modifier::from_name(word, compares)).collect(),
+            writes: opcode.map_or(Writes::First, Opcode::writes),
+            fewest_operands: opcode.map_or(0, |opcode| opcode.fewest_operands() as u8),
         }
     }
 

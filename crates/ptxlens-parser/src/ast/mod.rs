@@ -14,12 +14,12 @@ mod variable;
 pub use body::Body;
 pub use data::{DataValue, InitialItem, Initializer, Section, SectionEntry};
 pub use function::{Function, FunctionDirective, FunctionKind};
-pub use statement::{Label, Location, Position, Prototype, Statement, TargetList};
-pub use symbol::{Symbol, SymbolId, SymbolKind};
 pub use instruction::{Branch, Call, Guard, Instruction, Transfer};
 pub use mnemonic::Mnemonic;
 pub use module::{Item, Module, SourceFile, UnknownDirective, Version};
 pub use operand::{Address, Constant, Operand, Parts, Selector};
+pub use statement::{Label, Location, Position, Prototype, Statement, TargetList};
+pub use symbol::{Symbol, SymbolId, SymbolKind};
 pub use variable::{Attribute, Pointee, Variable};
 
 pub(crate) use body::{Directive, Entry};

@@ -1,4 +1,4 @@
-use super::{Function, FunctionKind, Section, Body, Variable};
+use super::{Body, Function, FunctionKind, Section, Variable};
 use crate::Span;
 
 /// One PTX module: what follows one `.version`. Its `Display` prints PTX.

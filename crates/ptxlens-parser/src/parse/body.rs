@@ -12,7 +12,7 @@ use super::fault::{Failure, Offsets, Parsed, expected, over_limit};
 use super::function::{function_start, prototype};
 use super::module::unknown_directive;
 use super::scope::{Names, Role};
-use super::token::{byte_at, commas, eat, integer32, mark, name, name_end, pragma, skip, word};
+use super::token::{byte_at, commas, eat, integer32, mark, name, pragma, skip, word};
 use super::variable::{declaration, starts_variable};
 use crate::limits::MAX_SCOPE_DEPTH;
 use crate::{Body, Directive, Entry, Function, Label, SymbolKind, TargetList};
@@ -23,8 +23,9 @@ const USUAL_MNEMONICS: usize = 100;
 
 pub(super) struct BodyParser<'a> {
     pub(super) offsets: Offsets,
-    /// A body has few distinct mnemonics, so each is decoded once.
-    pub(super) mnemonics: FxHashMap<Cow<'a, str>, u32>,
+    /// A body has few distinct mnemonics, so each is decoded once. The short ones are found by their bytes.
+    pub(super) long_mnemonics: FxHashMap<Cow<'a, str>, u32>,
+    pub(super) short_mnemonics: FxHashMap<[u64; 3], u32>,
     pub(super) names: Names<'a>,
     pub(super) body: Body<'a>,
 }
@@ -47,7 +48,8 @@ impl<'a> BodyParser<'a> {
         let mnemonics = statements.min(USUAL_MNEMONICS);
         let mut parser = Self {
             offsets: Offsets::of(text),
-            mnemonics: FxHashMap::with_capacity_and_hasher(mnemonics, Default::default()),
+            long_mnemonics: FxHashMap::default(),
+            short_mnemonics: FxHashMap::with_capacity_and_hasher(mnemonics, Default::default()),
             names: Names::with_capacity(statements),
             body: Body {
                 entries: Vec::with_capacity(statements),
@@ -93,8 +95,8 @@ impl<'a> BodyParser<'a> {
             }
             b'.' => return self.directive(input),
             b'@' => return self.guarded_instruction(input),
-            b'a'..=b'z' if byte_at(input, name_end(input, 1)) == b'.' => {
-                return self.instruction(input, None, input);
+            b'a'..=b'z' if let Some((end, mnemonic)) = self.plain_mnemonic(input) => {
+                return self.operands(input, None, mnemonic, &input[end..]);
             }
             _ => {
                 let (rest, first) =

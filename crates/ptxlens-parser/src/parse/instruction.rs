@@ -2,12 +2,10 @@
 
 use std::borrow::Cow;
 
-use nom::Parser;
-use nom::multi::many0;
-
 use super::body::BodyParser;
 use super::fault::{Parsed, expected};
 use super::operand::Place;
+use super::plain::mnemonic_key;
 use super::scope::Role;
 use super::token::{between, byte_at, eat, mnemonic_end, name, skip, word};
 use crate::{Entry, Guard, Mnemonic, Opcode, Operand};
@@ -33,7 +31,18 @@ impl<'a> BodyParser<'a> {
         guard: Option<Guard>,
         input: &'a str,
     ) -> Parsed<'a, ()> {
-        let (mut rest, mnemonic) = self.mnemonic(input)?;
+        let (rest, mnemonic) = self.mnemonic(input)?;
+        self.operands(start, guard, mnemonic, rest)
+    }
+
+    /// The rest of an instruction, after its mnemonic.
+    pub(super) fn operands(
+        &mut self,
+        start: &'a str,
+        guard: Option<Guard>,
+        mnemonic: u32,
+        mut rest: &'a str,
+    ) -> Parsed<'a, ()> {
         let first = self.body.operands.len();
         let end = loop {
             if let Some(end) = self.plain_operands(&mut rest) {
@@ -61,33 +70,51 @@ impl<'a> BodyParser<'a> {
         Ok((end, ()))
     }
 
-    #[inline(always)]
     fn mnemonic(&mut self, input: &'a str) -> Parsed<'a, u32> {
         let (text, rest) = input.split_at(mnemonic_end(input));
-        let rest = skip(rest);
-        match self.mnemonics.get(text) {
-            Some(&known) if byte_at(rest, 0) != b'.' => Ok((rest, known)),
+        match self.known_mnemonic(text) {
+            Some(known) if eat(rest, b'.').is_none() => Ok((rest, known)),
             _ => self.new_mnemonic(input),
         }
     }
 
+    fn known_mnemonic(&self, text: &str) -> Option<u32> {
+        match mnemonic_key(text) {
+            Some(key) => self.short_mnemonics.get(&key).copied(),
+            None => self.long_mnemonics.get(text).copied(),
+        }
+    }
+
     /// One that is not in the table, or that has gaps between its words.
-    #[cold]
     fn new_mnemonic(&mut self, input: &'a str) -> Parsed<'a, u32> {
-        let (rest, (opcode, words)) = (name, many0(word)).parse(input)?;
+        let (mut rest, opcode) = name(input)?;
         if !byte_at(opcode, 0).is_ascii_alphabetic() && byte_at(opcode, 0) != b'_' {
             return Err(expected(input, "an instruction, a label or `}`"));
         }
+        let mut length = opcode.len();
+        let words = std::iter::from_fn(|| {
+            let found;
+            (rest, found) = word(rest).ok()?;
+            length += 1 + found.len();
+            Some(found)
+        });
+        let mnemonic = Mnemonic::new(opcode, words);
         if let Some(after_dot) = eat(rest, b'.') {
             return Err(expected(after_dot, "a modifier"));
         }
-        let (mnemonic, text) = (Mnemonic::new(opcode, &words), between(input, rest));
-        let has_gaps = text.len() > words.iter().fold(opcode.len(), |sum, word| sum + 1 + word.len());
-        let key = if has_gaps { Cow::Owned(mnemonic.to_string()) } else { text.into() };
-        let index = *self.mnemonics.entry(key).or_insert_with(|| {
-            self.body.mnemonics.push(mnemonic);
-            self.body.mnemonics.len() as u32 - 1
-        });
+        let mut text = Cow::from(between(input, rest));
+        if text.len() > length {
+            text = mnemonic.to_string().into();
+            if let Some(known) = self.known_mnemonic(&text) {
+                return Ok((rest, known));
+            }
+        }
+        let index = self.body.mnemonics.len() as u32;
+        self.body.mnemonics.push(mnemonic);
+        match mnemonic_key(&text) {
+            Some(key) => self.short_mnemonics.insert(key, index),
+            None => self.long_mnemonics.insert(text, index),
+        };
         Ok((rest, index))
     }
 }

@@ -1,6 +1,7 @@
 //! Text to tree, in two stages: the outline of each module, then each body against that outline.
 
 mod body;
+mod bytes;
 pub(crate) mod data;
 mod debug;
 mod expression;

@@ -2,8 +2,9 @@
 //! the parser fast. It never fails: what it does not take is read by the general grammar, with the same result.
 
 use super::body::BodyParser;
+use super::bytes::Eight;
 use super::scope::Numbered;
-use super::token::{byte_at, decimal, digits, name_end};
+use super::token::{byte_at, decimal, is_name_byte, name_end};
 use crate::{Address, Constant, Operand, Parts, SymbolId};
 
 #[inline(always)]
@@ -15,13 +16,23 @@ fn after_blanks(input: &str, mut at: usize) -> usize {
 }
 
 impl<'a> BodyParser<'a> {
+    /// A mnemonic that has been met before, with blanks after it, and the end of those.
+    #[inline(always)]
+    pub(super) fn plain_mnemonic(&self, input: &str) -> Option<(usize, u32)> {
+        let (length, key) = short_mnemonic(input)?;
+        let end = after_blanks(input, length);
+        let may_go_on = matches!(byte_at(input, end), b'.' | b':' | b'/' | b'#' | b'@' | ..b' ');
+        Some((end, *self.short_mnemonics.get(&key).filter(|_| !may_go_on)?))
+    }
+
     /// Adds operands while they are plain. Gives what follows the semicolon if all were, and otherwise moves `input`
     /// to the first that is not.
     #[inline(always)]
     pub(super) fn plain_operands(&mut self, input: &mut &'a str) -> Option<&'a str> {
         let (text, mut at) = (*input, 0);
         loop {
-            let (start, parts) = (after_blanks(text, at), self.body.parts.len());
+            let start = after_blanks(text, at + usize::from(byte_at(text, at) == b' '));
+            let parts = self.body.parts.len();
             let end = match byte_at(text, start) {
                 b'%' | b'a'..=b'z' => self.plain_register(text, start).map(|(end, id)| {
                     self.body.operands.push(Operand::Symbol(id));
@@ -33,7 +44,9 @@ impl<'a> BodyParser<'a> {
                 Some((end, b',')) => at = end + 1,
                 Some((end, b';')) => return Some(&text[end + 1..]),
                 _ => {
-                    self.body.operands.truncate(self.body.operands.len() - usize::from(end.is_some()));
+                    self.body
+                        .operands
+                        .truncate(self.body.operands.len() - usize::from(end.is_some()));
                     self.body.parts.truncate(parts);
                     *input = &text[at..];
                     return None;
@@ -54,14 +67,20 @@ impl<'a> BodyParser<'a> {
 
     /// A register such as `%r12`, and its end.
     #[inline(always)]
-    pub(super) fn plain_register(&mut self, text: &'a str, start: usize) -> Option<(usize, SymbolId)> {
-        let (mut at, mut packed_stem) = (start + 1, u64::from(byte_at(text, start)));
-        while let letter @ b'a'..=b'z' = byte_at(text, at) {
-            packed_stem = packed_stem << 8 | u64::from(letter);
-            at += 1;
+    pub(super) fn plain_register(
+        &mut self,
+        text: &'a str,
+        start: usize,
+    ) -> Option<(usize, SymbolId)> {
+        let head = Eight::at(text, start)?;
+        let stem = head.before_digit();
+        let tail = Eight::at(text, start + stem)?;
+        let (digits, packed_stem) = (tail.leading_digits(), head.first(stem));
+        let end = start + stem + digits;
+        if digits == 0 || is_name_byte(byte_at(text, end)) {
+            return None;
         }
-        let (end, index) = digits(text, at).filter(|_| at - start <= size_of::<u64>())?;
-        let numbered = Numbered { packed_stem, index: index.try_into().ok()? };
+        let numbered = Numbered { packed_stem, index: tail.number(digits) };
         Some((end, self.names.resolve_numbered(|| text.get(start..end), numbered)?))
     }
 
@@ -92,6 +111,24 @@ impl<'a> BodyParser<'a> {
         }
         Some((at + 1, Operand::Vector(Parts { start, end: self.body.parts.len() as u32 })))
     }
+}
+
+/// What comes before the first blank or mark, as its length and its bytes, if that is short.
+#[inline(always)]
+fn short_mnemonic(input: &str) -> Option<(usize, [u64; 3])> {
+    let words = [Eight::at(input, 0)?, Eight::at(input, 8)?, Eight::at(input, 16)?];
+    let [first, second, third] = words.map(|word| word.leading_at_least(b'.'));
+    let second = second * (first / 8);
+    let third = third * (second / 8);
+    let key = [words[0].first(first), words[1].first(second), words[2].first(third)];
+    (third < 8).then_some((first + second + third, key))
+}
+
+/// The bytes of a mnemonic as [`short_mnemonic`] gives them. `None` if it is too long.
+pub(super) fn mnemonic_key(text: &str) -> Option<[u64; 3]> {
+    let mut bytes = [[0; 8]; 3];
+    bytes.as_flattened_mut()[..23].get_mut(..text.len())?.copy_from_slice(text.as_bytes());
+    Some(bytes.map(u64::from_le_bytes))
 }
 
 /// A number with no operator but a minus before a decimal one, and its end.

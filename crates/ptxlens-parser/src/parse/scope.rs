@@ -53,7 +53,7 @@ fn shortcut_index(packed_stem: u64) -> usize {
     (packed_stem.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SHORTCUT_BITS)) as usize
 }
 
-/// `%r12` as read in one pass: `%r` packed a byte at a time, and 12.
+/// `%r12` as read in one pass: the bytes of `%r`, and 12.
 #[derive(Clone, Copy)]
 pub(super) struct Numbered {
     pub(super) packed_stem: u64,
@@ -172,7 +172,8 @@ impl<'a> Names<'a> {
             self.shortcuts[shortcut] = self.shortcut(name()?, packed_stem)?;
         }
         let Shortcut { first_slot, count, kind, .. } = self.shortcuts[shortcut];
-        let slot = self.slots.get_mut(first_slot as usize + index as usize).filter(|_| index < count)?;
+        let slot =
+            self.slots.get_mut(first_slot as usize + index as usize).filter(|_| index < count)?;
         if slot.is_none() {
             *slot = Some(SymbolId(self.symbols.len() as u32));
             self.symbols.push(Symbol { name: name()?.into(), kind });

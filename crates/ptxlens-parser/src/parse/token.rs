@@ -5,6 +5,7 @@ use nom::combinator::{cut, opt};
 use nom::multi::many0;
 use nom::sequence::preceded;
 
+use super::bytes::Eight;
 use super::fault::{Fault, Parsed, expected};
 
 const NAME_BYTES: [bool; 256] = {
@@ -180,22 +181,14 @@ pub(super) fn integer(input: &str) -> Parsed<'_, u64> {
     }
 }
 
-/// A decimal literal at `at` that cannot overflow, and its end.
+/// A decimal literal of up to eight digits at `at`, and its end.
 #[inline(always)]
 pub(super) fn decimal(input: &str, at: usize) -> Option<(usize, u64)> {
-    let (end, value) = digits(input, at)?;
-    (byte_at(input, at) != b'0' || value == 0).then_some((end, value))
-}
-
-/// From 1 to 18 digits at `at` that end a word, and their end.
-#[inline(always)]
-pub(super) fn digits(input: &str, at: usize) -> Option<(usize, u64)> {
-    let (mut end, mut value) = (at, 0u64);
-    while let digit @ b'0'..=b'9' = byte_at(input, end) {
-        value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
-        end += 1;
-    }
-    ((1..=18).contains(&(end - at)) && !is_name_byte(byte_at(input, end))).then_some((end, value))
+    let eight = Eight::at(input, at)?;
+    let count = eight.leading_digits();
+    let is_octal = count > 1 && byte_at(input, at) == b'0';
+    let is_whole = count > 0 && !is_name_byte(byte_at(input, at + count));
+    (is_whole && !is_octal).then(|| (at + count, eight.number(count).into()))
 }
 
 fn integer_in_any_base(input: &str) -> Parsed<'_, u64> {

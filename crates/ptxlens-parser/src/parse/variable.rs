@@ -18,7 +18,11 @@ pub(super) fn starts_variable(word: &str) -> bool {
 }
 
 /// A declaration through its semicolon. `emit` is given each name in it.
-pub(super) fn declaration<'a>(input: &'a str, offsets: Offsets, mut emit: impl FnMut(Variable<'a>)) -> Parsed<'a, ()> {
+pub(super) fn declaration<'a>(
+    input: &'a str,
+    offsets: Offsets,
+    mut emit: impl FnMut(Variable<'a>),
+) -> Parsed<'a, ()> {
     let start = skip(input);
     let (mut input, shared) = qualifiers(start)?;
     loop {
