@@ -59,11 +59,7 @@ pub fn run() -> Result<()> {
     nvcc(&format!("-dc {OBJECT} transpose.cu"), "unlinked.o")?;
     // Without its profile, nvcc gives the linker no absolute paths to record.
     let mut link = Command::new(tools.join("nvcc"));
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    link.env(
-        "PATH",
-        std::env::join_paths([tools.clone()].into_iter().chain(std::env::split_paths(&path)))?,
-    );
+    link.env("PATH", shell::path_with(tools.clone())?);
     let toolkit = Path::new("..").join(tools.strip_prefix(root.join("target"))?).join("..");
     link.args(["--dont-use-profile", "-dlink", "-L"]).arg(toolkit.join("lib"));
     link.arg("-I").arg(toolkit.join("include")).args(OBJECT.split(' ')).args([

@@ -3,11 +3,12 @@
 use anyhow::Result;
 
 use crate::shell::{self, cargo};
-use crate::{browser, gate, schemas, toolkit};
+use crate::{browser, gate, package, schemas, toolkit};
 
 pub fn run() -> Result<()> {
     shell::run(&mut cargo("fmt --all --check"))?;
     schemas::check()?;
+    package::check_libraries_need_no_clap()?;
     gate::run(false)?;
     shell::run(&mut cargo(
         "clippy --workspace --all-targets --all-features --locked -- --deny warnings",
@@ -35,8 +36,6 @@ fn lint_fuzz_targets() -> Result<()> {
 
 /// Runs the tests that `cargo test` leaves out, with the pinned ptxas first on `PATH`.
 fn test_with_ptxas() -> Result<()> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let folders = std::iter::once(toolkit::install()?).chain(std::env::split_paths(&path));
     let mut test = cargo("test --workspace --test real_ptxas -- --include-ignored");
-    shell::run(test.env("PATH", std::env::join_paths(folders)?))
+    shell::run(test.env("PATH", shell::path_with(toolkit::install()?)?))
 }

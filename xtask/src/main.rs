@@ -6,7 +6,9 @@ mod accuracy;
 mod binaries;
 mod browser;
 mod ci;
+mod dist;
 mod gate;
+mod package;
 mod rules;
 mod schemas;
 mod shell;
@@ -28,6 +30,14 @@ enum Task {
         #[arg(long)]
         update: bool,
     },
+    /// Package the last commit, and install and use it outside the checkout
+    Package,
+    /// Build the program for this machine, and write a release's archive under target/dist
+    Dist {
+        /// Cargo's profile
+        #[arg(long, default_value = "release")]
+        profile: String,
+    },
     /// Write the JSON schemas under docs/
     Schemas,
     /// Install NVIDIA's compilers under target/, and print the folder that holds them
@@ -45,6 +55,8 @@ fn main() -> Result<()> {
         Task::Ci => ci::run(),
         Task::Browser => browser::run(),
         Task::Gate { update } => gate::run(update),
+        Task::Package => package::run(),
+        Task::Dist { profile } => dist::run(&profile),
         Task::Schemas => schemas::write(),
         Task::Toolkit => toolkit::install().map(|folder| println!("{}", folder.display())),
         Task::Rules => rules::run(),

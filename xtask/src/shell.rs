@@ -1,7 +1,8 @@
 //! Running other programs.
 
-use std::path::Path;
-use std::process::Command;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
@@ -16,11 +17,23 @@ pub fn cargo(arguments: &str) -> Command {
     command
 }
 
+/// The value of `PATH`, with a folder put first.
+pub fn path_with(first: PathBuf) -> Result<OsString> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    Ok(std::env::join_paths(std::iter::once(first).chain(std::env::split_paths(&path)))?)
+}
+
 pub fn run(command: &mut Command) -> Result<()> {
+    output_of(command.stdout(Stdio::inherit())).map(drop)
+}
+
+/// What it writes to standard output. Standard error is shown.
+pub fn output_of(command: &mut Command) -> Result<String> {
     let words = std::iter::once(command.get_program()).chain(command.get_args());
     let shown = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
     eprintln!("$ {shown}");
-    let status = command.status().with_context(|| format!("cannot start `{shown}`"))?;
-    ensure!(status.success(), "`{shown}` failed: {status}");
-    Ok(())
+    let done = command.stderr(Stdio::inherit()).output();
+    let done = done.with_context(|| format!("cannot start `{shown}`"))?;
+    ensure!(done.status.success(), "`{shown}` failed: {}", done.status);
+    Ok(String::from_utf8(done.stdout)?)
 }

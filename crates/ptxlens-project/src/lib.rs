@@ -39,8 +39,3 @@ pub use repository::Repository;
 pub use settings::Settings;
 pub use sources::{changed_source_lines, source_lines};
 pub use write::write_atomically;
-
-/// The examples of the CI guide must compile.
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/ci.md")]
-struct Guide;

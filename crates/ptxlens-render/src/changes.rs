@@ -36,6 +36,8 @@ pub(crate) fn remarks(diff: &DiffReport) -> Vec<String> {
     failed.chain(diff.notes.iter().cloned()).chain(left_out).collect()
 }
 
+pub(crate) const PASSED: &str = "No regression";
+
 pub(crate) fn outcome(diff: &DiffReport) -> &'static str {
     if diff.has_regression {
         "Regression"
@@ -44,7 +46,7 @@ pub(crate) fn outcome(diff: &DiffReport) -> &'static str {
     } else if diff.kernels.iter().all(|kernel| kernel.presence != Presence::Both) {
         "Nothing compared"
     } else {
-        "No regression"
+        PASSED
     }
 }
 

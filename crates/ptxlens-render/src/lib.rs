@@ -26,5 +26,6 @@ pub use text::{TextOptions, View, annotated, diff_text, text};
 #[doc(hidden)]
 pub mod cli {
     pub use crate::fit::printable;
+    pub use crate::name::whole_name;
     pub use crate::text::{Snippet, occupancy_text, snippet_text};
 }

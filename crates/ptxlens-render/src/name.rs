@@ -6,6 +6,12 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::fit::{keep_start, printable};
 
+/// A kernel's name with nothing cut but numba's tags, which fill a line and say nothing.
+pub fn whole_name(kernel: &KernelReport) -> String {
+    let name = &kernel.demangled_name;
+    if name.contains("[abi:") { stable_name(name) } else { name.clone() }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Name<'r> {
     pub(crate) demangled: &'r str,
@@ -23,12 +29,6 @@ impl<'r> Name<'r> {
         let label = kernel.demangled_name.strip_prefix(&kernel.name);
         let is_variant = label.is_some_and(|label| label.starts_with('('));
         Self { demangled: &kernel.demangled_name, is_variant }
-    }
-
-    /// With nothing cut but numba's tags, which fill a line and say nothing.
-    pub(crate) fn whole(self) -> String {
-        let has_tags = self.demangled.contains("[abi:");
-        if has_tags { stable_name(self.demangled) } else { self.demangled.to_owned() }
     }
 
     /// In at most `width` columns. What says least goes first: the compiler's tags, the return type and the
@@ -77,7 +77,8 @@ mod tests {
         assert_eq!(name.short(26), "ScanKernel<Policy<int, 4>…");
         let numba = "__main__::heat[abi:v5][abi:cw51cXTLSUwv1sDUaK](float)";
         assert_eq!(Name { demangled: numba, ..name }.short(26), "__main__::heat");
-        assert_eq!(Name { demangled: numba, ..name }.whole(), "__main__::heat(float)");
+        let kernel = build!(KernelReport { demangled_name: numba.to_owned() });
+        assert_eq!(whole_name(&kernel), "__main__::heat(float)");
     }
 
     #[test]

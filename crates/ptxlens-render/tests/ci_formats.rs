@@ -69,6 +69,9 @@ fn a_verdict_on_nothing_or_on_a_part_does_not_read_as_a_pass() {
     partial.failed_inputs.push("bad.ptx".to_owned());
     let page = diff_markdown(&partial);
     assert!(page.starts_with("## ptxlens: incomplete") && page.contains("bad.ptx"));
+    let succeeded =
+        |diff| sarif(&Diagnostics::from(diff))["invocations"][0]["executionSuccessful"].take();
+    assert_eq!([&unrelated, &partial].map(succeeded), [true, false]);
 }
 
 #[test]

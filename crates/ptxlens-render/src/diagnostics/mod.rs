@@ -30,6 +30,7 @@ pub struct Diagnostics {
     /// What concerns no one place.
     remarks: Vec<String>,
     summary: String,
+    has_failed_inputs: bool,
     ptxlens_version: String,
     /// The summary and the explanation of each rule that has them.
     rules: BTreeMap<String, (String, String)>,
@@ -152,7 +153,8 @@ impl From<&DiffReport> for Diagnostics {
         }
         let summary =
             format!("{}: {}", changes::outcome(diff).to_lowercase(), changes::totals(diff));
-        Self::new(items, changes::remarks(diff), summary, &diff.ptxlens_version)
+        let all = Self::new(items, changes::remarks(diff), summary, &diff.ptxlens_version);
+        Self { has_failed_inputs: !diff.failed_inputs.is_empty(), ..all }
     }
 }
 
@@ -169,6 +171,7 @@ impl Diagnostics {
             items,
             remarks,
             summary,
+            has_failed_inputs: false,
             ptxlens_version: version.to_owned(),
             rules: BTreeMap::new(),
         }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::{Diagnostic, Diagnostics, Place};
@@ -11,35 +12,59 @@ use crate::fit::printable;
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
+#[derive(Serialize)]
+struct Log<'a> {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run<'a>; 1],
+}
+
+#[derive(Serialize)]
+struct Run<'a> {
+    tool: Value,
+    invocations: Value,
+    results: Results<'a>,
+}
+
+/// Made one at a time, because a tree of JSON takes ten times the memory of its text.
+struct Results<'a> {
+    items: &'a [Diagnostic],
+    /// Sorted.
+    rules: &'a [&'a str],
+}
+
+impl Serialize for Results<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut namesakes = HashMap::<&str, u32>::new();
+        serializer.collect_seq(self.items.iter().map(|item| {
+            let ordinal =
+                namesakes.entry(&item.identity).and_modify(|seen| *seen += 1).or_insert(1);
+            result(item, self.rules.partition_point(|&rule| rule < &item.rule[..]), *ordinal)
+        }))
+    }
+}
+
 impl Diagnostics {
     /// A SARIF log of one run. A result's fingerprint holds no line, folder or count, so it outlasts edits.
     pub fn sarif(&self) -> String {
         let rules = Vec::from_iter(BTreeSet::from_iter(self.items.iter().map(|it| &it.rule[..])));
-        let mut namesakes = HashMap::<&str, u32>::new();
-        let results = self.items.iter().map(|item| {
-            let ordinal =
-                namesakes.entry(&item.identity).and_modify(|seen| *seen += 1).or_insert(1);
-            result(item, rules.partition_point(|&rule| rule < &item.rule[..]), *ordinal)
-        });
         let notification =
             |remark: &String| json!({"level": "note", "message": {"text": plain(remark)}});
-        let log = json!({
-            "$schema": SCHEMA,
-            "version": "2.1.0",
-            "runs": [{
-                "tool": {"driver": {
-                    "name": "ptxlens",
-                    "version": self.ptxlens_version,
-                    "rules": Vec::from_iter(rules.iter().map(|rule| self.rule(rule))),
-                }},
-                "invocations": [{
-                    "executionSuccessful": true,
-                    "toolExecutionNotifications": Vec::from_iter(self.remarks.iter().map(notification)),
-                }],
-                "results": Vec::from_iter(results),
-            }],
-        });
-        format!("{log:#}\n")
+        let run = Run {
+            tool: json!({"driver": {
+                "name": "ptxlens",
+                "version": self.ptxlens_version,
+                "rules": Vec::from_iter(rules.iter().map(|rule| self.rule(rule))),
+            }}),
+            invocations: json!([{
+                "executionSuccessful": !self.has_failed_inputs,
+                "toolExecutionNotifications": Vec::from_iter(self.remarks.iter().map(notification)),
+            }]),
+            results: Results { items: &self.items, rules: &rules },
+        };
+        let log = Log { schema: SCHEMA, version: "2.1.0", runs: [run] };
+        serde_json::to_string_pretty(&log).expect("every key is a string") + "\n"
     }
 
     fn rule(&self, id: &str) -> Value {

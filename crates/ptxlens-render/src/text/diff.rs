@@ -31,9 +31,14 @@ pub fn diff_text(diff: &DiffReport, options: &TextOptions) -> String {
     for remark in changes::remarks(diff) {
         page.put("note: ", ACCENT).wrapped(6, &remark, Style::new());
     }
-    let outcome = format!("{}: ", changes::outcome(diff));
-    page.put(&outcome, if diff.has_regression { BAD } else { GOOD });
-    page.wrapped(outcome.len(), &changes::totals(diff), Style::new());
+    let outcome = changes::outcome(diff);
+    let style = match outcome {
+        changes::PASSED => GOOD,
+        _ if diff.has_regression => BAD,
+        _ => WARN,
+    };
+    page.put(&format!("{outcome}: "), style);
+    page.wrapped(outcome.len() + 2, &changes::totals(diff), Style::new());
     page.text
 }
 

@@ -5,7 +5,7 @@ use ptxlens_report::{BlockSource, KernelReport, Peak};
 use super::page::{ACCENT, BAD, DIM, GOOD, Grade, Page, WARN};
 use super::{TextOptions, exact, memory, muda, occupancy, performance};
 use crate::figures::{block, shared_bytes};
-use crate::name::Name;
+use crate::name::whole_name;
 use crate::words::{grouped, listed, place};
 
 /// A smaller peak costs no occupancy on any card.
@@ -35,7 +35,7 @@ fn figures(page: &mut Page, kernel: &KernelReport) {
 }
 
 pub(super) fn header(page: &mut Page, kernel: &KernelReport) {
-    page.wrapped(0, &Name::of(kernel).whole(), ACCENT);
+    page.wrapped(0, &whole_name(kernel), ACCENT);
     launch(page, kernel);
 }
 

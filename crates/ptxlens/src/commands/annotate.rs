@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use ptxlens_render::cli::whole_name;
 use ptxlens_render::{View, annotated};
 use ptxlens_report::{KernelReport, SCHEMA_VERSION};
 use serde_json::json;
@@ -72,7 +73,7 @@ fn list_choices(kernels: &[KernelReport]) {
         kernels.len()
     ));
     for kernel in kernels.iter().take(MOST_CHOICES) {
-        messages::note(&format!("{}  ({}, {})", kernel.demangled_name, kernel.arch, kernel.file));
+        messages::note(&format!("{}  ({}, {})", whole_name(kernel), kernel.arch, kernel.file));
     }
     if kernels.len() > MOST_CHOICES {
         messages::note(&format!(

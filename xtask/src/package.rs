@@ -1,0 +1,136 @@
+//! The packages as a user gets them: unpacked, installed and depended on, outside the checkout.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use tempfile::TempDir;
+
+use crate::shell::{self, cargo, workspace_root};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const PROGRAM: &str = "ptxlens";
+const MOST_PACKAGE_BYTES: u64 = 256 << 10;
+/// Each is all that one project depends on, and that project runs their READMEs.
+const STAND_ALONE: [&[&str]; 3] =
+    [&["ptxlens-parser"], &["ptxlens-analysis", "ptxlens-diff"], &["ptxlens-tensor"]];
+
+pub fn run() -> Result<()> {
+    let scratch = Scratch::new()?;
+    shell::run(&mut scratch.cargo(workspace_root(), "package --workspace --locked"))?;
+    scratch.unpack(&packages()?)?;
+    shell::run(&mut scratch.cargo("packages", "test --workspace --doc"))?;
+    STAND_ALONE.iter().try_for_each(|libraries| scratch.depend_on(libraries))?;
+
+    let mut from_package = scratch.cargo("packages", "install --debug --path");
+    install_and_use(from_package.arg(scratch.package(PROGRAM)))?;
+    let mut from_git = scratch.cargo(".", "install --debug --locked --git");
+    install_and_use(from_git.arg(format!("file://{}", workspace_root().display())).arg(PROGRAM))
+}
+
+/// The quick part, which needs no build.
+pub fn check_libraries_need_no_clap() -> Result<()> {
+    let tree = format!("tree --workspace --exclude {PROGRAM} --exclude xtask --all-features");
+    check_has_no_clap(&mut cargo(&tree))
+}
+
+fn check_has_no_clap(tree: &mut Command) -> Result<()> {
+    let crates = shell::output_of(tree.args(["--edges", "normal,build", "--prefix", "none"]))?;
+    ensure!(!crates.lines().any(|line| line.starts_with("clap")), "a library depends on clap");
+    Ok(())
+}
+
+fn packages() -> Result<Vec<String>> {
+    let folders = fs::read_dir(workspace_root().join("crates"))?;
+    folders.map(|folder| Ok(folder?.file_name().to_string_lossy().into_owned())).collect()
+}
+
+/// Installs the program, and has it find the bank conflict of an example.
+fn install_and_use(install: &mut Command) -> Result<()> {
+    let home = TempDir::new()?;
+    shell::run(install.arg("--root").arg(home.path()))?;
+    fs::copy(workspace_root().join("examples/transpose.ptx"), home.path().join("k.ptx"))?;
+    let mut analyze = Command::new(home.path().join("bin").join(PROGRAM));
+    analyze.args(["analyze", "k.ptx", "--block", "32x32"]).current_dir(&home);
+    let report = shell::output_of(&mut analyze)?;
+    ensure!(report.contains("warning[bank-conflict]"), "the finding is missing:\n{report}");
+    Ok(())
+}
+
+/// A folder outside the checkout. Under its `packages`, the unpacked packages stand in for the registry's.
+struct Scratch(TempDir);
+
+impl Scratch {
+    fn new() -> Result<Self> {
+        let folder = TempDir::new()?;
+        fs::create_dir_all(folder.path().join("packages/.cargo"))?;
+        Ok(Self(folder))
+    }
+
+    fn path(&self, inside: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(inside)
+    }
+
+    fn package(&self, name: &str) -> PathBuf {
+        self.path(format!("packages/{name}-{VERSION}"))
+    }
+
+    /// Cargo takes a package of one version and target folder to be the same for ever, so that folder is new too.
+    fn cargo(&self, folder: impl AsRef<Path>, arguments: &str) -> Command {
+        let mut command = cargo(arguments);
+        command.current_dir(self.path(folder)).env("CARGO_TARGET_DIR", self.path("target"));
+        command.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
+        command
+    }
+
+    fn unpack(&self, packages: &[String]) -> Result<()> {
+        let mut patches = "[patch.crates-io]\n".to_owned();
+        for name in packages {
+            let archive = self.path(format!("target/package/{name}-{VERSION}.crate"));
+            let bytes = archive.metadata()?.len();
+            ensure!(bytes <= MOST_PACKAGE_BYTES, "{name} has grown to {bytes} bytes");
+            let mut tar = Command::new("tar");
+            shell::run(tar.arg("-xzmf").arg(archive).current_dir(self.path("packages")))?;
+            ensure!(self.package(name).join("README.md").is_file(), "{name} has no README");
+            // Where git makes no symbolic links, the file holds only the link's path.
+            for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
+                let text = fs::read(self.package(name).join(licence)).ok();
+                let expected = fs::read(workspace_root().join(licence))?;
+                ensure!(text == Some(expected), "{name} lacks the text of {licence}");
+            }
+            if name != PROGRAM {
+                patches += &format!("{name}.path = '{name}-{VERSION}'\n");
+            }
+        }
+        fs::write(self.path("packages/.cargo/config.toml"), patches)?;
+        let workspace = "[workspace]\nmembers = ['ptxlens-*']\nresolver = '3'\n";
+        fs::write(self.path("packages/Cargo.toml"), workspace)?;
+        fs::copy(workspace_root().join("Cargo.lock"), self.path("packages/Cargo.lock"))?;
+        Ok(())
+    }
+
+    /// A new project whose documentation is the libraries' READMEs, so that its doctests are their examples.
+    fn depend_on(&self, libraries: &[&str]) -> Result<()> {
+        let name = format!("uses-{}", libraries[0]);
+        let folder = format!("packages/{name}");
+        let mut manifest =
+            format!("[workspace]\n[package]\nname = '{name}'\nedition = '2024'\n[dependencies]\n");
+        let mut source = String::new();
+        for library in libraries {
+            manifest += &format!("{library} = '{VERSION}'\n");
+            let readme = format!("../../{library}-{VERSION}/README.md");
+            let module = library.replace('-', "_");
+            source += &format!("#[doc = include_str!({readme:?})]\npub mod {module} {{}}\n");
+        }
+        fs::create_dir_all(self.path(&folder).join("src"))?;
+        fs::write(self.path(&folder).join("Cargo.toml"), manifest)?;
+        fs::write(self.path(&folder).join("src/lib.rs"), source)?;
+        let results = shell::output_of(&mut self.cargo(&folder, "test --doc"))?;
+        for library in libraries {
+            let has_run = |line: &str| line.contains(library) && line.ends_with("... ok");
+            ensure!(results.lines().any(has_run), "no example of {library} ran:\n{results}");
+        }
+        check_has_no_clap(&mut self.cargo(&folder, "tree --quiet"))
+    }
+}
