@@ -48,7 +48,7 @@ impl CompiledKernel {
         report.registers.limit = Some(setup.register_limit);
         kernel::add_measured(&mut report, measured);
         kernel::add_occupancy(&mut report, &setup);
-        report.warnings = rules::findings_without_code(&report, &setup, options);
+        rules::findings_without_code(&report, &setup, options).add_to(&mut report);
         report
     }
 }

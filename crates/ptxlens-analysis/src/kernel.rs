@@ -2,6 +2,7 @@
 
 use ptxlens_parser::{LineIndex, Opcode};
 use ptxlens_report::{KernelReport, Limiter, Measured, Occupancy, build};
+use rustc_hash::FxHashSet;
 
 use crate::detail::{Finished, detail};
 use crate::facts::{Facts, Program};
@@ -65,8 +66,13 @@ pub(crate) fn report<'k>(
             report.notes.push(format!("the kernel is over the analysis budget: {reason}"))
         }
     }
-    if let Some(estimate) = &estimate {
-        add_estimate(&mut report, estimate, &setup, measured.is_some());
+    match &estimate {
+        Some(estimate) => add_estimate(&mut report, estimate, &setup, measured.is_some()),
+        None if facts.is_ok() && measured.is_none() => {
+            let note = "registers are over the analysis budget: too many values are live across its blocks";
+            report.notes.push(note.to_owned());
+        }
+        None => {}
     }
     if let Some(measured) = measured {
         add_measured(&mut report, measured);
@@ -75,13 +81,8 @@ pub(crate) fn report<'k>(
     add_occupancy(&mut report, &setup);
     if let Ok(facts) = &facts {
         let needed_registers = estimate.as_ref().map(|estimate| estimate.needed);
-        report.warnings = rules::findings(&Context {
-            facts,
-            report: &report,
-            setup: &setup,
-            options,
-            needed_registers,
-        });
+        let context = Context { facts, report: &report, setup: &setup, options, needed_registers };
+        rules::findings(&context).add_to(&mut report);
         report.detail = options.detail.then(|| {
             detail(&Finished {
                 report: &report,
@@ -106,6 +107,10 @@ fn add_flow_figures(report: &mut KernelReport, facts: &Facts<'_>, setup: &Setup)
     report.loops = roofline::loops(facts);
     report.roofline = roofline::roofline(facts, setup.gpu);
     report.memory.barriers = barriers(program);
+    if facts.uniformity.is_over_budget {
+        let note = "which threads agree is over the analysis budget, so values that branches merge are taken to vary";
+        report.notes.push(note.to_owned());
+    }
 }
 
 fn add_estimate(report: &mut KernelReport, estimate: &Estimate, setup: &Setup, is_measured: bool) {
@@ -133,11 +138,12 @@ pub(crate) fn add_measured(report: &mut KernelReport, measured: &Measured) {
 }
 
 fn add_called_frames(report: &mut KernelReport, measured: &Measured, reach: &Reach<'_>) {
-    let is_called =
-        |name: &str| reach.functions[1..].iter().any(|called| called.function.name == name);
+    let called: FxHashSet<_> =
+        reach.functions[1..].iter().map(|called| called.function.name).collect();
     let frames =
         measured.functions.iter().filter(|frame| frame.stack_bytes + frame.spill_store_bytes > 0);
-    report.memory.called_frames = frames.filter(|frame| is_called(&frame.name)).cloned().collect();
+    report.memory.called_frames =
+        frames.filter(|frame| called.contains(&*frame.name)).cloned().collect();
 }
 
 /// As ptxas counts them: one more than the highest number, or all where a number is computed.

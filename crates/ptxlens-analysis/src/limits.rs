@@ -9,6 +9,9 @@ pub(crate) const MAX_INLINED_STATEMENTS: usize = 200_000;
 /// Live values, summed over a kernel's basic blocks.
 pub(crate) const MAX_LIVE_ENTRIES: usize = 20_000_000;
 
+/// Sweeps over the code that may be made to settle what loops carry.
+pub(crate) const MAX_SWEEPS: usize = 12;
+
 /// Loops may nest this deep.
 pub(crate) const MAX_LOOP_DEPTH: u32 = 256;
 
@@ -18,5 +21,32 @@ pub(crate) const MAX_STEPS_PER_INSTRUCTION: usize = 100;
 /// Numbers stored for the threads of the block.
 pub(crate) const MAX_LANE_NUMBERS: usize = 8 << 20;
 
-/// Pairs of shared accesses looked at in the search for a missing barrier.
-pub(crate) const MAX_RACE_PAIRS: usize = 1_000_000;
+/// The unknown module-level directives that a kernel's report names.
+pub(crate) const MAX_DIRECTIVES_NAMED: usize = 100;
+
+/// A demangled name may be this many times as long as the mangled one, whose back references can nest.
+pub(crate) const MAX_DEMANGLED_GROWTH: usize = 256;
+
+/// Paddings and swizzles are sought for this many pairs of an array and a row length.
+pub(crate) const MAX_LAYOUT_SEARCHES: usize = 32;
+
+/// What is left for a search among pairs of blocks, or of accesses.
+pub(crate) struct Budget(usize);
+
+impl Budget {
+    const LEAST: usize = 4_000_000;
+    const PER_ITEM: usize = 100;
+
+    pub(crate) fn for_pairs_of(items: usize) -> Self {
+        Self(Self::LEAST + Self::PER_ITEM * items)
+    }
+
+    #[inline]
+    pub(crate) fn spend(&mut self, steps: usize) -> Result<(), OverBudget> {
+        self.0 = self.0.checked_sub(steps).ok_or(OverBudget)?;
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct OverBudget;

@@ -3,7 +3,7 @@
 mod ast;
 mod error;
 mod isa;
-pub mod limits;
+mod limits;
 mod parse;
 mod print;
 mod source;

@@ -8,7 +8,7 @@ use crate::flow::BlockId;
 use crate::index::Table;
 use crate::ir::{Inst, InstId, Kind, Operand};
 use crate::lanes::Split;
-use crate::limits::MAX_LIVE_ENTRIES;
+use crate::limits::{Budget, OverBudget};
 use crate::memory::first_site_from;
 
 pub(crate) struct Divergent {
@@ -22,23 +22,27 @@ pub(crate) struct Divergent {
     pub(crate) origin: InstId,
 }
 
-pub(crate) fn divergent_barriers(facts: &Facts<'_>) -> Vec<Divergent> {
+/// Adds them to `found`, which keeps what was found before any budget ran out.
+pub(crate) fn divergent_barriers(
+    facts: &Facts<'_>,
+    found: &mut Vec<Divergent>,
+) -> Result<(), OverBudget> {
     let Program { code, cfg, .. } = &facts.program;
     if facts.trace.blocks.values().all(|visits| visits.split.is_none()) || !code.has(Kind::Barrier)
     {
-        return Vec::new();
+        return Ok(());
     }
     let barrier_in: Table<BlockId, _> = cfg
         .blocks()
         .map(|block| cfg.effects(code, block).find(|&id| code.is_block_barrier(id)))
         .collect();
     if barrier_in.values().all(Option::is_none) {
-        return Vec::new();
+        return Ok(());
     }
     let goes_on = leads_to(&facts.program, has_effect);
     let meets_barrier = leads_to(&facts.program, |inst| inst.op.kind == Kind::Barrier);
     let mut seen: Table<BlockId, Option<(BlockId, BlockId)>> = Table::filled(cfg.len(), None);
-    let (mut found, mut budget) = (Vec::new(), MAX_LIVE_ENTRIES);
+    let mut budget = Budget::for_pairs_of(cfg.len());
     for (block, visits) in facts.trace.blocks.iter() {
         let split = visits.split.filter(|&split| is_evidence(facts, split));
         let (Some(split), Some(meeting), Some(branch)) =
@@ -56,21 +60,21 @@ pub(crate) fn divergent_barriers(facts: &Facts<'_>) -> Vec<Divergent> {
         let mut first_barrier = |start: BlockId| {
             let mut work = vec![start];
             while let Some(next) = work.pop() {
-                budget = budget.checked_sub(1)?;
+                budget.spend(cfg.successors[next].len())?;
                 if next != meeting
                     && cfg.can_finish(next)
                     && seen[next].replace((block, start)) != Some((block, start))
                 {
                     work.extend(&cfg.successors[next]);
                     if let Some(barrier) = barrier_in[next] {
-                        return Some(barrier);
+                        return Ok(Some(barrier));
                     }
                 }
             }
-            None
+            Ok(None)
         };
-        let barriers: Vec<_> =
-            cfg.successors[block].iter().map(|&side| first_barrier(side)).collect();
+        let barriers = cfg.successors[block].iter().map(|&side| first_barrier(side));
+        let barriers = barriers.collect::<Result<Vec<_>, _>>()?;
         // Whole warps may wait at different instructions of one barrier, as specialised warps do.
         let is_fault = match barriers.iter().all(Option::is_some) {
             true => visits.splits_a_warp && barriers[0] != barriers[1],
@@ -91,8 +95,7 @@ pub(crate) fn divergent_barriers(facts: &Facts<'_>) -> Vec<Divergent> {
             });
         }
     }
-    found.sort_by_key(|divergent| divergent.may_be_exit);
-    found
+    Ok(())
 }
 
 /// Data counts only if threads read it from global memory at addresses of their own. Shared memory often holds copies

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::facts::Facts;
 use crate::ir::Kind;
 use crate::lanes::{Doubts, Event, WARP};
-use crate::limits::MAX_RACE_PAIRS;
+use crate::limits::{Budget, OverBudget};
 use crate::memory::SiteId;
 
 pub(crate) struct Race {
@@ -33,9 +33,10 @@ struct Reach<'e> {
     range: std::ops::Range<i64>,
 }
 
-pub(crate) fn races(facts: &Facts<'_>) -> Vec<Race> {
+/// Adds them to `races`, which keeps what was found before any budget ran out.
+pub(crate) fn races(facts: &Facts<'_>, races: &mut Vec<Race>) -> Result<(), OverBudget> {
     let log = &facts.trace.log;
-    let (mut races, mut budget) = (Vec::new(), MAX_RACE_PAIRS);
+    let mut budget = Budget::for_pairs_of(log.events.len());
     // Unrolled code and later iterations repeat the same pairs of lane patterns.
     let mut cleared = FxHashSet::default();
     let mut reported = FxHashSet::default();
@@ -51,8 +52,7 @@ pub(crate) fn races(facts: &Facts<'_>) -> Vec<Race> {
             stores.iter().flat_map(|store| loads.iter().map(move |load| (store, load)))
         {
             let (written, read) = (store.event, load.event);
-            let Some(left) = budget.checked_sub(1) else { return races };
-            budget = left;
+            budget.spend(1)?;
             let overlaps = store.range.start < load.range.end && load.range.start < store.range.end;
             if !overlaps
                 || written.address.terms != read.address.terms
@@ -74,7 +74,7 @@ pub(crate) fn races(facts: &Facts<'_>) -> Vec<Race> {
             if cleared.contains(&pair) || !log.are_compatible(written.path, read.path) {
                 continue;
             }
-            budget = budget.saturating_sub(facts.trace.store.masks.count(written.threads) as usize);
+            budget.spend(facts.trace.store.masks.count(written.threads) as usize + stores.len())?;
             match conflict(facts, store, load, &stores) {
                 Some(race) => {
                     races.extend(reported.insert((written.site, read.site)).then_some(race))
@@ -83,7 +83,7 @@ pub(crate) fn races(facts: &Facts<'_>) -> Vec<Race> {
             }
         }
     }
-    races
+    Ok(())
 }
 
 /// `None` for an event that cannot be evidence.

@@ -42,9 +42,10 @@ pub(super) fn of_findings(
         let mended = match space {
             Space::Global => better_block(store, setup.block, site, worst)
                 .map(|better| (better.addresses, u32::MAX)),
-            _ if facts.shared.is_tritons() => None,
+            _ if facts.shared.is_tritons => None,
             _ => relayouts
                 .mending(worst)
+                .unwrap_or_default()
                 .map(|found| (addresses.map(|address| found.moved(address)), active)),
         };
         let (line, bytes) = (finding.line.unwrap_or(0), pattern.bytes);

@@ -3,7 +3,7 @@
 //! Blocks are numbered so that every edge goes forward, except back to a loop's header or into a cycle with two
 //! entries, and so that each loop is a range of numbers.
 
-use super::dominators::{Dominators, both_ways, reverse_postorder};
+use super::dominators::{Dominators, Search, both_ways};
 use super::loops::{Loop, LoopId, nest};
 use crate::index::{Id, Lists, Table, ids, range};
 use crate::ir::{Code, InstId, Kind, Operand};
@@ -38,9 +38,9 @@ impl Cfg {
         let (text_spans, text_edges) = split(code);
         let count = text_spans.len();
         let [successors, predecessors] = both_ways(count, &text_edges);
-        let rpo = reverse_postorder(count, BlockId(0), &successors);
-        let dominators = Dominators::compute(count, &rpo, &predecessors);
-        let nesting = nest(count, &rpo, &predecessors, &dominators);
+        let search = Search::from(BlockId(0), count, &successors);
+        let dominators = Dominators::compute(&search, &predecessors);
+        let nesting = nest(count, &search.reverse_postorder, &predecessors, &dominators);
 
         let mut renumbered: Table<BlockId, Option<BlockId>> = Table::filled(count, None);
         nesting
@@ -62,11 +62,9 @@ impl Cfg {
         let [successors, predecessors] = both_ways(count, &edges);
         let exit = block_of[code.exit];
         let post_dominators = match exit {
-            Some(exit) => Dominators::compute(
-                count,
-                &reverse_postorder(count, exit, &predecessors),
-                &successors,
-            ),
+            Some(exit) => {
+                Dominators::compute(&Search::from(exit, count, &predecessors), &successors)
+            }
             None => Dominators::empty(count),
         };
         let dominators = dominators.renumbered(&nesting.order, &renumbered);

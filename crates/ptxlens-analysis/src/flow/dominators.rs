@@ -1,32 +1,115 @@
-//! Dominator trees, by the iterative method of Cooper, Harvey and Kennedy.
+//! Dominator trees, by the method of Lengauer and Tarjan, which is close to linear on any graph.
 
 use super::BlockId;
 use crate::index::{Id, Lists, Table};
 
-/// The blocks that `root` reaches, in reverse postorder. A block's first successor comes as early as it can.
-pub(super) fn reverse_postorder(
-    blocks: usize,
-    root: BlockId,
-    successors: &Lists<BlockId, BlockId>,
-) -> Vec<BlockId> {
-    let mut seen: Table<BlockId, bool> = Table::filled(blocks, false);
-    let mut order = Vec::with_capacity(blocks);
-    let mut stack = vec![(root, successors[root].iter())];
-    seen[root] = true;
-    while let Some((block, rest)) = stack.last_mut() {
-        match rest.next_back() {
-            Some(&next) if !std::mem::replace(&mut seen[next], true) => {
-                stack.push((next, successors[next].iter()))
-            }
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                stack.pop();
+const NONE: u32 = u32::MAX;
+
+/// A depth-first search. A block's first successor comes as early in reverse postorder as it can.
+pub(super) struct Search {
+    /// Each block that was reached, with its parent's place in this list.
+    preorder: Vec<(BlockId, u32)>,
+    place: Table<BlockId, u32>,
+    pub(super) reverse_postorder: Vec<BlockId>,
+}
+
+impl Search {
+    pub(super) fn from(root: BlockId, blocks: usize, successors: &Lists<BlockId, BlockId>) -> Self {
+        let (mut preorder, mut postorder) =
+            (Vec::with_capacity(blocks), Vec::with_capacity(blocks));
+        let mut place = Table::filled(blocks, NONE);
+        let mut stack = Vec::with_capacity(blocks);
+        stack.push((root, successors[root].iter()));
+        place[root] = 0;
+        preorder.push((root, 0));
+        while let Some((block, rest)) = stack.last_mut() {
+            match rest.next_back() {
+                Some(&next) if place[next] == NONE => {
+                    place[next] = preorder.len() as u32;
+                    preorder.push((next, place[*block]));
+                    stack.push((next, successors[next].iter()));
+                }
+                Some(_) => {}
+                None => {
+                    postorder.push(*block);
+                    stack.pop();
+                }
             }
         }
+        postorder.reverse();
+        Self { preorder, place, reverse_postorder: postorder }
     }
-    order.reverse();
-    order
+}
+
+/// A block while dominators are found. Blocks are named by their places in preorder.
+#[derive(Clone, Copy)]
+struct Vertex {
+    semidominator: u32,
+    dominator: u32,
+    /// In the forest of the blocks done so far, and the block with the least semidominator on the way there.
+    ancestor: u32,
+    least: u32,
+    /// A linked list of the blocks whose semidominator this is.
+    first_waiting: u32,
+    next_waiting: u32,
+}
+
+/// The block with the least semidominator on the path up from `start`, which is shortened on the way.
+fn least_above(vertices: &mut [Vertex], start: u32, path: &mut Vec<usize>) -> Vertex {
+    let mut at = start as usize;
+    while vertices.get(vertices[at].ancestor as usize).is_some_and(|above| above.ancestor != NONE) {
+        path.push(at);
+        at = vertices[at].ancestor as usize;
+    }
+    while let Some(below) = path.pop() {
+        let semidominator = |at: usize| vertices[vertices[at].least as usize].semidominator;
+        if semidominator(at) < semidominator(below) {
+            vertices[below].least = vertices[at].least;
+        }
+        vertices[below].ancestor = vertices[at].ancestor;
+        at = below;
+    }
+    let least = vertices[at].least;
+    Vertex { least, ..vertices[least as usize] }
+}
+
+/// The immediate dominator of each block, by their places in preorder.
+fn immediate(search: &Search, predecessors: &Lists<BlockId, BlockId>) -> Vec<usize> {
+    let vertices = (0..search.preorder.len() as u32).map(|own| Vertex {
+        semidominator: own,
+        dominator: 0,
+        ancestor: NONE,
+        least: own,
+        first_waiting: NONE,
+        next_waiting: NONE,
+    });
+    let (mut vertices, mut path): (Vec<_>, _) = (vertices.collect(), Vec::new());
+    for (own, &(block, parent)) in search.preorder.iter().enumerate().skip(1).rev() {
+        let reached =
+            predecessors[block].iter().map(|&from| search.place[from]).filter(|&from| from != NONE);
+        let candidates =
+            reached.map(|from| least_above(&mut vertices, from, &mut path).semidominator);
+        let semidominator = candidates.fold(parent, u32::min);
+        let next_waiting =
+            std::mem::replace(&mut vertices[semidominator as usize].first_waiting, own as u32);
+        vertices[own] = Vertex { semidominator, next_waiting, ancestor: parent, ..vertices[own] };
+        let mut waiting = std::mem::replace(&mut vertices[parent as usize].first_waiting, NONE);
+        while waiting != NONE {
+            let found = least_above(&mut vertices, waiting, &mut path);
+            let vertex = &mut vertices[waiting as usize];
+            vertex.dominator = if found.semidominator < parent { found.least } else { parent };
+            waiting = vertex.next_waiting;
+        }
+    }
+    let mut above = Vec::with_capacity(vertices.len());
+    for Vertex { dominator, semidominator, .. } in vertices {
+        above.push(if dominator == semidominator {
+            dominator as usize
+        } else {
+            above[dominator as usize]
+        });
+    }
+    above
 }
 
 pub(crate) struct Dominators {
@@ -36,54 +119,18 @@ pub(crate) struct Dominators {
 }
 
 impl Dominators {
-    /// `order` is a reverse postorder from the root.
-    pub(super) fn compute(
-        blocks: usize,
-        order: &[BlockId],
-        predecessors: &Lists<BlockId, BlockId>,
-    ) -> Self {
-        const NONE: usize = usize::MAX;
-        let mut position: Table<BlockId, usize> = Table::filled(blocks, NONE);
-        order.iter().enumerate().for_each(|(index, &block)| position[block] = index);
-        let mut above = vec![NONE; order.len()];
-        above[0] = 0;
-        let mut known = Vec::new();
-        let mut has_changed = true;
-        while std::mem::take(&mut has_changed) {
-            for (index, &block) in order.iter().enumerate().skip(1) {
-                known.clear();
-                known.extend(
-                    predecessors[block]
-                        .iter()
-                        .map(|&p| position[p])
-                        .filter(|&p| p != NONE && above[p] != NONE),
-                );
-                // Latest first, so that a block with very many predecessors climbs the tree only once.
-                known.sort_unstable_by(|a, b| b.cmp(a));
-                let common = known.iter().copied().reduce(|mut a, mut b| {
-                    while a != b {
-                        if a > b { a = above[a] } else { b = above[b] }
-                    }
-                    a
-                });
-                has_changed |=
-                    std::mem::replace(&mut above[index], common.unwrap_or(NONE)) != above[index];
-            }
-        }
-
+    pub(super) fn compute(search: &Search, predecessors: &Lists<BlockId, BlockId>) -> Self {
+        let (order, above) = (&search.preorder, immediate(search, predecessors));
         let mut size = vec![1u32; order.len()];
         (1..order.len()).rev().for_each(|index| size[above[index]] += size[index]);
-        let mut tree = Self {
-            parent: Table::filled(blocks, None),
-            subtree: Table::filled(blocks, (u32::MAX, 0)),
-        };
+        let mut tree = Self::empty(search.place.len());
         let mut next_free = vec![1u32; order.len()];
-        tree.subtree[order[0]] = (0, size[0]);
-        for (index, &block) in order.iter().enumerate().skip(1) {
+        tree.subtree[order[0].0] = (0, size[0]);
+        for (index, &(block, _)) in order.iter().enumerate().skip(1) {
             let start = next_free[above[index]];
             next_free[above[index]] += size[index];
             next_free[index] = start + 1;
-            tree.parent[block] = Some(order[above[index]]);
+            tree.parent[block] = Some(order[above[index]].0);
             tree.subtree[block] = (start, start + size[index]);
         }
         tree
@@ -137,17 +184,18 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         #[test]
         fn a_block_dominates_what_is_cut_off_without_it(edges in prop::collection::vec((0..9u32, 0..9u32), 0..20)) {
             let edges: Vec<_> = edges.into_iter().map(|(from, to)| (BlockId(from), BlockId(to))).collect();
             let [successors, predecessors] = both_ways(9, &edges);
-            let order = reverse_postorder(9, BlockId(0), &successors);
-            let tree = Dominators::compute(9, &order, &predecessors);
+            let search = Search::from(BlockId(0), 9, &successors);
+            let tree = Dominators::compute(&search, &predecessors);
+            let order = search.reverse_postorder;
             for &removed in &order[1..] {
                 let rest: Vec<_> = edges.iter().copied().filter(|&(_, to)| to != removed).collect();
-                let still_reached = reverse_postorder(9, BlockId(0), &Lists::group(9, rest.into_iter()));
+                let still_reached = Search::from(BlockId(0), 9, &Lists::group(9, rest.into_iter())).reverse_postorder;
                 for &block in &order {
                     prop_assert_eq!(tree.dominates(removed, block), !still_reached.contains(&block));
                 }

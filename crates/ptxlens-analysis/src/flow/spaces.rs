@@ -5,6 +5,7 @@ use ptxlens_parser::StateSpace;
 use crate::facts::Program;
 use crate::index::Table;
 use crate::ir::{Inst, Kind, Operand, Value};
+use crate::limits::MAX_SWEEPS;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Origin {
@@ -53,15 +54,16 @@ impl Spaces {
         }
         let variables = code.variables.values().map(|(_, variable)| variable.space).collect();
         let mut spaces = Self { values: Table::filled(values.len(), Origin::Number), variables };
-        let mut has_changed = true;
-        while std::mem::take(&mut has_changed) {
+        for sweep in 0.. {
+            let mut has_changed = false;
             for block in cfg.blocks() {
                 for phi in &values.phis[block] {
                     let before = spaces.values[phi.value];
+                    let start = if sweep == MAX_SWEEPS { Origin::Untraced } else { before };
                     spaces.values[phi.value] = phi
                         .inputs
                         .iter()
-                        .fold(before, |sum, &input| sum.either(spaces.values[input]));
+                        .fold(start, |sum, &input| sum.either(spaces.values[input]));
                     has_changed |= spaces.values[phi.value] != before;
                 }
                 for inst in cfg.insts(block).map(|id| &code.insts[id]) {
@@ -74,6 +76,9 @@ impl Spaces {
                         .filter(is_wide)
                         .for_each(|value| spaces.values[value] = made);
                 }
+            }
+            if !has_changed {
+                break;
             }
         }
         spaces

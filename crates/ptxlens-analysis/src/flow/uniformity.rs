@@ -11,10 +11,7 @@ use crate::facts::Program;
 use crate::hardware::WARP_SIZE;
 use crate::index::{Lists, Table};
 use crate::ir::{Inst, InstId, Kind, Operand, Value};
-use crate::limits::MAX_LIVE_ENTRIES;
-
-/// After this many sweeps, what still changes round a loop is taken to vary.
-const MAX_SWEEPS: usize = 12;
+use crate::limits::{Budget, MAX_SWEEPS};
 
 /// The largest group of threads that agree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,6 +44,8 @@ pub(crate) struct Uniformity {
     pub(crate) joins: Table<BlockId, Spread>,
     /// Of the branches that decide when threads leave each loop.
     pub(crate) loops: Table<LoopId, Spread>,
+    /// Whether the budget ran out, so that every phi is taken to vary.
+    pub(crate) is_over_budget: bool,
 }
 
 impl Uniformity {
@@ -59,15 +58,16 @@ impl Uniformity {
             branches: Table::filled(cfg.len(), Spread::default()),
             joins: Table::filled(cfg.len(), Spread::default()),
             loops: Table::filled(cfg.loops.len(), Spread::default()),
+            is_over_budget: deciders.is_none(),
         };
         let has_cycles = cfg
             .blocks()
             .any(|block| cfg.predecessors[block].last().is_some_and(|&from| from >= block));
         for sweep in 0.. {
             let mut has_changed = false;
+            found.is_over_budget |= sweep == MAX_SWEEPS;
             for block in cfg.blocks() {
-                let gives_up =
-                    deciders.is_none() || cfg.is_irreducible_entry[block] || sweep == MAX_SWEEPS;
+                let gives_up = found.is_over_budget || cfg.is_irreducible_entry[block];
                 let phis_changed =
                     found.visit_phis(program, block, deciders.as_ref().filter(|_| !gives_up));
                 has_changed |= phis_changed;
@@ -266,7 +266,8 @@ impl Sources<'_, '_> {
 /// finding them is over budget.
 fn deciders(Program { cfg, values, .. }: &Program<'_>) -> Option<Lists<BlockId, BlockId>> {
     let mut seen: Table<BlockId, Option<BlockId>> = Table::filled(cfg.len(), None);
-    let (mut pairs, mut work, mut steps) = (Vec::new(), Vec::new(), 0);
+    let (mut pairs, mut work, mut budget) =
+        (Vec::new(), Vec::new(), Budget::for_pairs_of(cfg.len()));
     for join in cfg.blocks().filter(|&block| !values.phis[block].is_empty()) {
         work.extend(cfg.predecessors[join].iter().filter(|&&from| from < join));
         while let Some(block) = work.pop() {
@@ -288,10 +289,7 @@ fn deciders(Program { cfg, values, .. }: &Program<'_>) -> Option<Lists<BlockId, 
             if Some(block) != cfg.dominators.parent(join) {
                 work.extend(cfg.predecessors[block].iter().filter(|&&from| from < block));
             }
-            steps += 1;
-        }
-        if steps > MAX_LIVE_ENTRIES {
-            return None;
+            budget.spend(cfg.successors[block].len() + cfg.predecessors[block].len()).ok()?;
         }
     }
     Some(Lists::group(cfg.len(), pairs.into_iter()))

@@ -150,6 +150,10 @@ impl Machine<'_, '_> {
         match inst.op.kind {
             _ if self.is_over_budget() => Known::Unknown(Cause::Budget),
             Kind::Move => self.operand(source(index), id),
+            // Otherwise each of many results would read each of many sources.
+            kind if kind.is_pure() && index > 1 && code.sources(inst).len() > 4 => {
+                Known::Unknown(Cause::Computed(id))
+            }
             Kind::Select => {
                 let (choice, yes, no) = (
                     self.condition(source(2), id),

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Pattern;
 use crate::facts::Facts;
 use crate::lanes::{Sample, WARP, lanes};
+use crate::limits::{MAX_LAYOUT_SEARCHES, OverBudget};
 
 const BANK_ROW_BYTES: i64 = 128;
 
@@ -77,8 +78,8 @@ impl<'f, 'k> Relayouts<'f, 'k> {
         Self { facts, known: FxHashMap::default() }
     }
 
-    pub(crate) fn mending(&mut self, conflict: Sample) -> Option<Relayout> {
-        let (start, name) = array_of(self.facts, conflict)?;
+    pub(crate) fn mending(&mut self, conflict: Sample) -> Result<Option<Relayout>, OverBudget> {
+        let Some((start, name)) = array_of(self.facts, conflict) else { return Ok(None) };
         let (addresses, active) = self.facts.trace.store.warp_addresses(conflict);
         let used: Vec<_> = lanes(active).map(|lane| addresses[lane]).collect();
         // Lanes in one bank are a row apart, or several.
@@ -94,10 +95,14 @@ impl<'f, 'k> Relayouts<'f, 'k> {
             .lane_stride(conflict)
             .filter(|&stride| stride >= 32)
             .unwrap_or(same_bank);
-        self.known
+        if self.known.len() == MAX_LAYOUT_SEARCHES && !self.known.contains_key(&(start, row)) {
+            return Err(OverBudget);
+        }
+        Ok(self
+            .known
             .entry((start, row))
             .or_insert_with(|| search(self.facts, start, row, name()))
-            .clone()
+            .clone())
     }
 }
 
@@ -108,7 +113,7 @@ fn array_of<'f>(facts: &'f Facts<'_>, sample: Sample) -> Option<(i64, impl Fn() 
         store.masks.warps(sample.active)[sample.warp as usize].trailing_zeros() as usize % WARP;
     let address = store.columns.at(sample.address.column, sample.warp as usize * WARP + lane);
     let (array, offset) = facts.shared.array_at(address)?;
-    Some((address - offset as i64, move || array.name()))
+    Some((address.wrapping_sub_unsigned(offset), move || array.name()))
 }
 
 fn search(facts: &Facts<'_>, start: i64, row: i64, array: String) -> Option<Relayout> {

@@ -2,7 +2,7 @@
 
 use ptxlens_parser::StateSpace;
 use ptxlens_report::Space;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Pattern, SiteId, Sites};
@@ -64,23 +64,25 @@ fn plain_loads<'s>(
 /// Each load that repeats one which every path to it has made, after that one's instruction.
 pub(crate) fn repeated_loads(facts: &Facts<'_>) -> Vec<(InstId, SiteId)> {
     let Program { code, cfg, .. } = &facts.program;
-    let mut first_loads = FxHashMap::with_capacity_and_hasher(facts.sites.len(), FxBuildHasher);
-    let mut repeats = Vec::new();
-    for (id, block) in plain_loads(&facts.program, &facts.sites) {
+    let loads = plain_loads(&facts.program, &facts.sites).map(|(id, block)| {
         let site = &facts.sites[id];
-        let key = (
-            site.base,
-            site.offset,
-            site.bytes,
-            site.space,
-            code.guard(&code.insts[site.inst]),
-            facts.versions[site.inst],
-        );
-        let (first, above) = *first_loads.entry(key).or_insert((site.inst, block));
-        if first != site.inst && cfg.dominators.dominates(above, block) {
-            repeats.push((first, id));
+        ((facts.versions[site.inst], site.base.value(), site.offset), id, block)
+    });
+    let mut loads: Vec<_> = loads.collect();
+    loads.sort_unstable();
+    let mut repeats = Vec::new();
+    for alike in loads.chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
+        let mut first_loads = FxHashMap::default();
+        for &(_, id, block) in alike {
+            let site = &facts.sites[id];
+            let key = (site.base, site.bytes, site.space, code.guard(&code.insts[site.inst]));
+            let (first, above) = *first_loads.entry(key).or_insert((site.inst, block));
+            if first != site.inst && cfg.dominators.dominates(above, block) {
+                repeats.push((first, id));
+            }
         }
     }
+    repeats.sort_unstable_by_key(|&(_, again)| again);
     repeats
 }
 

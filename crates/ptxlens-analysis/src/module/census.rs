@@ -46,6 +46,7 @@ impl Census {
         for &(name, offset) in &module.unknown_directives {
             census.note_unmodelled(format!(".{name}"), offset);
         }
+        census.unmodelled_count = module.unknown_directive_count;
         for &defined in &reach.functions {
             census.count_function(defined);
         }

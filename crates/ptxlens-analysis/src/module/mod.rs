@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use shared::{SHARED_START, SharedLayout};
 
 use crate::ir::{Op, decode};
+use crate::limits::MAX_DIRECTIVES_NAMED;
 
 /// An index into the module's items.
 pub(crate) type ItemId = u32;
@@ -30,8 +31,9 @@ pub(crate) struct ModuleIndex<'a> {
     tabled_functions: Vec<ItemId>,
     /// The largest alignment among the dynamic shared arrays, if there are any.
     dynamic_shared_alignment: Option<u32>,
-    /// Module-level directives of a later ISA, with their offsets.
+    /// Module-level directives of a later ISA, each with the offset of its first use.
     unknown_directives: Vec<(&'a str, u32)>,
+    unknown_directive_count: u32,
     pub(crate) files: FxHashMap<u32, String>,
 }
 
@@ -77,6 +79,7 @@ impl<'a> ModuleIndex<'a> {
             tabled_functions: Vec::new(),
             dynamic_shared_alignment: None,
             unknown_directives: Vec::new(),
+            unknown_directive_count: 0,
             files: FxHashMap::default(),
             outline,
         };
@@ -106,7 +109,13 @@ impl<'a> ModuleIndex<'a> {
                     index.files.insert(file.index, folder + file.path);
                 }
                 Item::Unknown(directive) => {
-                    index.unknown_directives.push((directive.name, directive.span.start))
+                    index.unknown_directive_count += 1;
+                    let named = &mut index.unknown_directives;
+                    if named.len() < MAX_DIRECTIVES_NAMED
+                        && named.iter().all(|&(name, _)| name != directive.name)
+                    {
+                        named.push((directive.name, directive.span.start));
+                    }
                 }
                 _ => {}
             }

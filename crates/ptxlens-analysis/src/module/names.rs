@@ -1,21 +1,52 @@
 //! Names for people.
 
+use std::fmt::{self, Write};
+
+use crate::limits::MAX_DEMANGLED_GROWTH;
+
 /// The C++ or Rust name behind a mangled one, else the name itself.
 pub(crate) fn demangle(name: &str) -> String {
     let name = without_unit_prefix(name).unwrap_or(name);
     // Rust's older scheme is also valid C++ mangling, but ends in a hash that only its own demangler drops.
-    if (name.starts_with("_R") || name.contains("17h"))
+    let is_hash =
+        |hash: &str| hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let hash = name.rsplit_once("17h").and_then(|(_, rest)| rest.split('E').next());
+    if (name.starts_with("_R") || hash.is_some_and(is_hash))
         && let Ok(rust) = rustc_demangle::try_demangle(name)
     {
-        let (plain, with_hash) = (format!("{rust:#}"), rust.to_string());
-        if name.starts_with("_R") || plain != with_hash {
-            return plain;
-        }
+        return format!("{rust:#}");
     }
     let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
-    let demangled =
-        symbol.and_then(|symbol| symbol.demangle(&cpp_demangle::DemangleOptions::new()).ok());
+    let demangled = symbol.and_then(|symbol| {
+        let mut out = Bounded::for_name(name);
+        symbol
+            .structured_demangle(&mut out, &cpp_demangle::DemangleOptions::new())
+            .ok()
+            .map(|()| out.text)
+    });
     demangled.unwrap_or_else(|| name.to_owned())
+}
+
+/// A text that refuses to outgrow the name that it is made from.
+struct Bounded {
+    text: String,
+    most: usize,
+}
+
+impl Bounded {
+    fn for_name(name: &str) -> Self {
+        Self {
+            text: String::with_capacity(2 * name.len()),
+            most: MAX_DEMANGLED_GROWTH * name.len(),
+        }
+    }
+}
+
+impl Write for Bounded {
+    fn write_str(&mut self, more: &str) -> fmt::Result {
+        self.text.push_str(more);
+        if self.text.len() > self.most { Err(fmt::Error) } else { Ok(()) }
+    }
 }
 
 /// Under `-rdc`, nvcc writes a static function as `__nv_static_LENGTH_UNIT_NAME`.

@@ -17,6 +17,9 @@ pub(crate) struct SharedLayout<'k> {
     /// `None` if the size overflows.
     pub(crate) static_bytes: Option<u64>,
     pub(crate) uses_dynamic: bool,
+    /// Whether Triton laid out the shared memory and placed the barriers, so that the author cannot move them.
+    pub(crate) is_tritons: bool,
+    by_offset: Vec<SharedArray<'k>>,
 }
 
 #[derive(Clone, Copy)]
@@ -53,20 +56,12 @@ impl SharedArray<'_> {
 }
 
 impl<'k> SharedLayout<'k> {
-    /// Whether Triton laid out the shared memory and placed the barriers, so that the author cannot move them.
-    pub(crate) fn is_tritons(&self) -> bool {
-        self.arrays
-            .values()
-            .any(|array| array.variable.name == "global_smem" && is_dynamic(array.variable))
-    }
-
     /// The array that an address lies in, and the offset there.
     pub(crate) fn array_at(&self, address: i64) -> Option<(SharedArray<'k>, u64)> {
         let offset = u64::try_from(address as u32 as i64 - SHARED_START).ok()?;
-        let below = self.arrays.values().filter(|array| array.offset <= offset);
-        below
-            .max_by_key(|array| (array.offset, array.variable.name))
-            .map(|&array| (array, offset - array.offset))
+        let below =
+            &self.by_offset[..self.by_offset.partition_point(|array| array.offset <= offset)];
+        below.last().map(|&array| (array, offset - array.offset))
     }
 
     pub(crate) fn of(module: &'k ModuleIndex<'k>, reach: &Reach<'k>) -> Self {
@@ -95,7 +90,10 @@ impl<'k> SharedLayout<'k> {
         arrays.extend(
             dynamic.iter().map(|&(_, _, key, variable)| (key, SharedArray { variable, offset })),
         );
-        Self { arrays, static_bytes, uses_dynamic: !dynamic.is_empty() }
+        let mut by_offset: Vec<_> = arrays.values().copied().collect();
+        by_offset.sort_by_key(|array| (array.offset, array.variable.name));
+        let is_tritons = dynamic.iter().any(|(.., variable)| variable.name == "global_smem");
+        Self { arrays, static_bytes, uses_dynamic: !dynamic.is_empty(), is_tritons, by_offset }
     }
 }
 

@@ -3,6 +3,7 @@ use ptxlens_report::{Level, MudaType, Space};
 use super::phrases::{access, when};
 use super::{Context, Definition, Sink, Text};
 use crate::lanes::Sample;
+use crate::limits::OverBudget;
 use crate::memory::{Layout, Relayouts};
 
 pub(super) const RULE: Definition = Definition {
@@ -57,7 +58,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
                 context.assuming(observed)
             ),
             impact: format!("{actual} wavefronts where {least} would do{}", when(worst, observed)),
-            suggestion: if facts.shared.is_tritons() {
+            suggestion: if facts.shared.is_tritons {
                 FOR_TRITON.to_owned()
             } else {
                 suggestion(&mut relayouts, worst)
@@ -69,14 +70,21 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
     }
 }
 
+const BY_HAND: &str = "index so that neighbouring lanes use neighbouring words";
 const FOR_TRITON: &str =
     "Triton chooses this layout: another tile shape, data type or `num_warps` changes it";
 
 fn suggestion(relayouts: &mut Relayouts<'_, '_>, worst: Sample) -> String {
-    let Some(found) = relayouts.mending(worst) else {
-        return "index so that neighbouring lanes use neighbouring words; no simple padding or swizzle was found \
-                that frees every access to this array"
-            .to_owned();
+    let found = match relayouts.mending(worst) {
+        Ok(Some(found)) => found,
+        Ok(None) => {
+            return format!(
+                "{BY_HAND}; no simple padding or swizzle was found that frees every access to this array"
+            );
+        }
+        Err(OverBudget) => {
+            return format!("{BY_HAND}; the search for a padding or swizzle reached its budget");
+        }
     };
     let change = match found.layout {
         Layout::Padded { row, pad } => {

@@ -47,7 +47,10 @@ __global__ void halve(const float* in, float* out, int n) {
 };
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
-    for found in divergent_barriers(context.facts) {
+    let mut all = Vec::new();
+    sink.searched = divergent_barriers(context.facts, &mut all);
+    all.sort_by_key(|found| found.may_be_exit);
+    for found in all {
         let because = match found.split {
             Split::Seen if context.setup.is_block_assumed() => continue,
             Split::Seen | Split::Bounds => {

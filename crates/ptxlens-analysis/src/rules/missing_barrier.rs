@@ -42,7 +42,9 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
         return;
     }
     let sites = &context.facts.sites;
-    for race in races(context.facts) {
+    let mut found = Vec::new();
+    sink.searched = races(context.facts, &mut found);
+    for race in found {
         let (earlier, later) = (&sites[race.earlier.site], &sites[race.later.site]);
         let (subject, does, did) = match later.operation {
             Operation::Load => ("read after write", "reads", "writes"),

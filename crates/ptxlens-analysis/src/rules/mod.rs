@@ -63,8 +63,25 @@ pub(crate) struct Context<'c, 'k> {
     pub(crate) needed_registers: Option<u32>,
 }
 
-/// Worst first.
-pub(crate) fn findings(context: &Context<'_, '_>) -> Vec<Finding> {
+#[derive(Default)]
+pub(crate) struct Verdicts {
+    /// Worst first.
+    findings: Vec<Finding>,
+    /// The rules that reached their budgets.
+    cut_short: Vec<Rule>,
+}
+
+impl Verdicts {
+    pub(crate) fn add_to(self, report: &mut KernelReport) {
+        report.warnings = self.findings;
+        let note = |rule| {
+            format!("`{rule}` reached its budget, so part of the kernel was not checked for it")
+        };
+        report.notes.extend(self.cut_short.into_iter().map(note));
+    }
+}
+
+pub(crate) fn findings(context: &Context<'_, '_>) -> Verdicts {
     let Context { report, facts, options, .. } = *context;
     collect(report, Some(facts), options, |rule, sink| rule.check(context, sink))
 }
@@ -74,7 +91,7 @@ pub(crate) fn findings_without_code(
     report: &KernelReport,
     setup: &Setup,
     options: &Options,
-) -> Vec<Finding> {
+) -> Verdicts {
     collect(report, None, options, |rule, sink| match rule.name() {
         name if name == launch_limit::RULE.name => launch_limit::judge(report, setup, sink),
         // Nothing shows whether it uses tensor cores, so it gets the benefit of the doubt.
@@ -90,16 +107,17 @@ fn collect<'c, 'k>(
     facts: Option<&'c Facts<'k>>,
     options: &Options,
     check: impl Fn(Rule, &mut Sink<'c, 'k>),
-) -> Vec<Finding> {
-    let mut findings = Vec::new();
+) -> Verdicts {
+    let mut verdicts = Verdicts::default();
     for rule in Rule::all() {
         let chosen = options.rule_levels.get(&rule).copied();
         if chosen != Some(None) {
             let mut sink = Sink::new(report, facts, rule, chosen.flatten());
             check(rule, &mut sink);
-            findings.extend(sink.finish());
+            verdicts.cut_short.extend(sink.searched.is_err().then_some(rule));
+            verdicts.findings.extend(sink.finish());
         }
     }
-    findings.sort_by_key(|finding| std::cmp::Reverse(finding.level));
-    findings
+    verdicts.findings.sort_by_key(|finding| std::cmp::Reverse(finding.level));
+    verdicts
 }

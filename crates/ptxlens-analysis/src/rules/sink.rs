@@ -7,6 +7,7 @@ use ptxlens_report::{Finding, KernelReport, Level, build};
 use super::Rule;
 use crate::facts::Facts;
 use crate::ir::InstId;
+use crate::limits::OverBudget;
 
 /// What a finding says.
 pub(super) struct Text {
@@ -26,6 +27,8 @@ pub(super) struct Sink<'c, 'k> {
     /// The level that the user has set.
     chosen: Option<Level>,
     findings: BTreeMap<Identity, Finding>,
+    /// Whether the rule looked everywhere.
+    pub(super) searched: Result<(), OverBudget>,
 }
 
 impl<'c, 'k> Sink<'c, 'k> {
@@ -35,7 +38,7 @@ impl<'c, 'k> Sink<'c, 'k> {
         rule: Rule,
         chosen: Option<Level>,
     ) -> Self {
-        Self { report, facts, rule, chosen, findings: BTreeMap::new() }
+        Self { report, facts, rule, chosen, findings: BTreeMap::new(), searched: Ok(()) }
     }
 
     /// Reports an instruction, unless it is inside a library function. `text` is asked for, and the finding returned,
@@ -68,12 +71,7 @@ impl<'c, 'k> Sink<'c, 'k> {
             1 => ", in a loop".to_owned(),
             depth => format!(", in a loop of depth {depth}"),
         };
-        Some(
-            self.findings
-                .entry(key)
-                .and_modify(|earlier| *earlier = finding.clone())
-                .or_insert(finding),
-        )
+        Some(self.findings.entry(key).insert_entry(finding).into_mut())
     }
 
     /// Reports the kernel as a whole.

@@ -8,14 +8,14 @@ use nom::sequence::delimited;
 use rustc_hash::FxHashMap;
 
 use super::debug::{location, source_file};
-use super::fault::{Failure, Offsets, Parsed, expected, over_limit};
+use super::fault::{Failure, Offsets, Parsed, expected, fatal, over_limit};
 use super::function::{function_start, prototype};
 use super::module::unknown_directive;
 use super::scope::{Names, Role};
 use super::token::{byte_at, commas, eat, integer32, mark, name, pragma, skip, word};
 use super::variable::{declaration, starts_variable};
-use crate::limits::MAX_SCOPE_DEPTH;
-use crate::{Body, Directive, Entry, Function, Label, SymbolKind, TargetList};
+use crate::limits::{MAX_SCOPE_DEPTH, MAX_TARGETS_PER_BYTE};
+use crate::{Body, Directive, Entry, ErrorKind, Function, Label, SymbolKind, TargetList};
 
 /// Compiler output runs to about this many bytes an instruction, which sizes the tables.
 const BYTES_PER_STATEMENT: usize = 32;
@@ -28,6 +28,8 @@ pub(super) struct BodyParser<'a> {
     pub(super) short_mnemonics: FxHashMap<[u64; 3], u32>,
     pub(super) names: Names<'a>,
     pub(super) body: Body<'a>,
+    /// What ranges of labels may still expand to. Each label takes room in the text.
+    spare_targets: usize,
 }
 
 /// Adds an item to one of a body's tables, and gives its index.
@@ -50,6 +52,7 @@ impl<'a> BodyParser<'a> {
             offsets: Offsets::of(text),
             long_mnemonics: FxHashMap::default(),
             short_mnemonics: FxHashMap::with_capacity_and_hasher(mnemonics, Default::default()),
+            spare_targets: MAX_TARGETS_PER_BYTE * function.span.range().len(),
             names: Names::with_capacity(statements),
             body: Body {
                 entries: Vec::with_capacity(statements),
@@ -67,6 +70,9 @@ impl<'a> BodyParser<'a> {
         let mut input = skip(&text[start..]);
         while byte_at(input, 0) != b'}' || parser.names.depth() > 0 {
             input = skip(parser.statement(input)?.0);
+        }
+        if let Some((name, at)) = parser.names.redeclared {
+            return Err(fatal(text.len() - at as usize, ErrorKind::Redefined(name.to_owned())));
         }
         Ok(Body { symbols: parser.names.finish(globals)?, ..parser.body })
     }
@@ -177,14 +183,13 @@ impl<'a> BodyParser<'a> {
         for (name, range, at) in entries {
             match range {
                 None => targets.push(self.names.wait_for(name.into(), role, at.len())),
-                // Each label takes room in the text, so a longer range cannot be defined.
-                Some(count) if targets.len() + count as usize > self.offsets.at("") => {
-                    return Err(expected(at, "a range of labels that exist"));
+                Some(count) => {
+                    let left = self.spare_targets.checked_sub(count as usize);
+                    self.spare_targets =
+                        left.ok_or_else(|| expected(at, "a range of labels that exist"))?;
+                    let names = (0..count).map(|n| format!("{name}{n}").into());
+                    targets.extend(names.map(|name| self.names.wait_for(name, role, at.len())));
                 }
-                Some(count) => targets.extend(
-                    (0..count)
-                        .map(|n| self.names.wait_for(format!("{name}{n}").into(), role, at.len())),
-                ),
             }
         }
         Ok((rest, TargetList { name: list_name, targets }))

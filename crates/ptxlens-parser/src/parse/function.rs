@@ -7,7 +7,7 @@ use nom::sequence::preceded;
 use super::fault::{Offsets, Parsed, expected};
 use super::token::{
     after_comment, between, byte_at, commas, directive, eat, integer32, mark, name, pragma, skip,
-    string, word,
+    skip_closed, string, word,
 };
 use super::variable::{attributes, parameters, starts_variable};
 use crate::{Function, FunctionDirective, FunctionKind, Linkage, Prototype, Span, Tuning};
@@ -100,7 +100,7 @@ fn starts_item(word: &str) -> bool {
 fn unknown_arguments(start: &str) -> Parsed<'_, &str> {
     let mut end = start;
     loop {
-        let next = skip(end);
+        let (next, ()) = skip_closed(end)?;
         end = match next.chars().next() {
             None | Some('.' | '{' | '}' | ';') => return Ok((end, between(start, end))),
             Some('"') => string(next)?.0,
@@ -135,7 +135,9 @@ pub(super) fn skip_body(mut input: &str) -> Parsed<'_, ()> {
                 &token[1..]
             }
             b'"' => string(token)?.0,
-            _ => after_comment(token).unwrap_or(&token[1..]),
+            _ if let Some(rest) = after_comment(token) => rest,
+            _ if token.starts_with("/*") => return Err(expected(token, "`*/`")),
+            _ => &token[1..],
         };
         clear_of_rare = clear_of_rare.saturating_sub(input.len() - rest.len());
         input = rest;

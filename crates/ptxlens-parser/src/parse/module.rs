@@ -12,8 +12,8 @@ use super::debug::source_file;
 use super::fault::{Fault, Offsets, Parsed, expected, fatal};
 use super::function::{function_start, signature, skip_body};
 use super::token::{
-    after_comment, after_line, between, byte_at, commas, directive, eat, integer, mark, name,
-    pragma, skip, string, word,
+    after_line, between, byte_at, commas, directive, eat, integer, mark, name, pragma, skip,
+    skip_closed, string, word,
 };
 use super::variable::{declaration, starts_variable};
 use crate::{
@@ -60,8 +60,8 @@ fn skip_wrapping(mut input: &str) -> &str {
         } else if starts_dump_banner(next) {
             input = next;
             while !input.is_empty()
-                && !input.starts_with("//")
-                && !matches!(word(input), Ok((_, "version")))
+                && !input.starts_with(['/', '#', '@'])
+                && !input.starts_with(".version")
             {
                 input = after_line(input).trim_start();
             }
@@ -198,7 +198,7 @@ pub(super) fn unknown_directive(start: &str, offsets: Offsets) -> Parsed<'_, Unk
     let (mut end, name) = word(start)?;
     let mut depth = 0usize;
     loop {
-        let next = skip(end);
+        let (next, ()) = skip_closed(end)?;
         let has_ended = between(end, next).contains('\n')
             || byte_at(next, 0) == b'}'
             || function_start(next).is_some();
@@ -209,7 +209,7 @@ pub(super) fn unknown_directive(start: &str, offsets: Offsets) -> Parsed<'_, Unk
         let c = next.chars().next().ok_or_else(|| expected(next, "the rest of this directive"))?;
         end = match c {
             '"' => string(next)?.0,
-            _ => after_comment(next).unwrap_or(&next[c.len_utf8()..]),
+            _ => &next[c.len_utf8()..],
         };
         match c {
             '{' => depth += 1,

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use super::fault::{Failure, fatal};
+use crate::limits::MAX_SCOPE_DEPTH;
 use crate::{ErrorKind, SpecialRegister, Symbol, SymbolId, SymbolKind, Variable};
 
 /// How a name is used, which decides what it may be when nothing declares it.
@@ -88,6 +89,8 @@ pub(super) struct Names<'a> {
     /// The names of declarations without slots, by serial and index.
     overflow: FxHashMap<(u32, u32), Option<SymbolId>>,
     declarations: u32,
+    /// A name that was declared more often than scopes can nest, and where.
+    pub(super) redeclared: Option<(&'a str, u32)>,
     innermost: Scope<'a>,
     outer: Vec<Scope<'a>>,
 }
@@ -143,7 +146,13 @@ impl<'a> Names<'a> {
         }
         let table = if is_range { &mut self.ranges } else { &mut self.singles };
         let declaration = Declaration { kind, serial: self.declarations, count, first_slot };
-        table.entry(variable.name).or_default().push(declaration);
+        let alike = table.entry(variable.name).or_default();
+        // Only a name declared twice in a scope gets here, and each use of a range may have to search them all.
+        if alike.len() > 1 + MAX_SCOPE_DEPTH {
+            self.redeclared.get_or_insert((variable.name, variable.span.start));
+            alike.clear();
+        }
+        alike.push(declaration);
         self.declarations += 1;
         self.innermost.declared.push((variable.name, is_range));
     }

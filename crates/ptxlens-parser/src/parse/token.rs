@@ -88,6 +88,12 @@ pub(super) fn after_comment(input: &str) -> Option<&str> {
     }
 }
 
+/// The same as [`skip`], for a loop that would otherwise step into a comment with no end, and search again.
+pub(super) fn skip_closed(input: &str) -> Parsed<'_, ()> {
+    let rest = skip(input);
+    if rest.starts_with("/*") { Err(expected(rest, "`*/`")) } else { Ok((rest, ())) }
+}
+
 /// The input after `byte`, if that comes next.
 #[inline(always)]
 pub(super) fn eat(input: &str, byte: u8) -> Option<&str> {
