@@ -3,6 +3,7 @@
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
 mod accuracy;
+mod bench;
 mod binaries;
 mod browser;
 mod ci;
@@ -48,6 +49,8 @@ enum Task {
     Binaries,
     /// Measure the register estimate and the prediction of spills against ptxas
     Accuracy(accuracy::Accuracy),
+    /// Measure speed and memory, beside ptxlint and ptxas if they are on PATH
+    Bench(bench::Bench),
 }
 
 fn main() -> Result<()> {
@@ -62,5 +65,6 @@ fn main() -> Result<()> {
         Task::Rules => rules::run(),
         Task::Binaries => binaries::run(),
         Task::Accuracy(accuracy) => accuracy.run(),
+        Task::Bench(bench) => bench.run(),
     }
 }

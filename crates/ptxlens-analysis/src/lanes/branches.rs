@@ -168,6 +168,7 @@ impl Machine<'_, '_> {
                 cause: flow.cause.max(earlier.cause),
             }
         });
+        self.merges += values.phis[to].len();
         for phi in values.phis[to].iter().filter(|phi| self.slice.values[phi.value]) {
             let input = self.known[phi.inputs[edge]];
             self.arriving[phi.value] = choice

@@ -140,9 +140,10 @@ impl<'g, 'k> Machine<'g, 'k> {
     /// After an iteration that stood for all: gives up on each phi whose lanes turned out not to keep their spacing.
     /// True if there was one, so that the iteration must be run again.
     fn retracts(&mut self, id: LoopId) -> bool {
-        let mut has_retracted = false;
+        let (mut has_retracted, is_over_budget) = (false, self.is_over_budget());
         for phi in self.phis(id) {
             let is_kept = match (self.known[phi], self.arriving[phi]) {
+                (Known::Number(..), _) if is_over_budget => false,
                 _ if self.given.inductions.is_induction[phi]
                     || self.given.uniformity.is_warp_uniform(phi) =>
                 {
@@ -154,7 +155,11 @@ impl<'g, 'k> Machine<'g, 'k> {
                     .is_some_and(|step| self.store.is_warp_uniform(step)),
                 (before, _) => !matches!(before, Known::Number(..)),
             };
-            let cause = self.store.cause_of(self.arriving[phi]).max(self.iteration_cause(id));
+            let cause = self.store.cause_of(self.arriving[phi]).max(if is_over_budget {
+                Cause::Budget
+            } else {
+                self.iteration_cause(id)
+            });
             self.arriving[phi] = if is_kept { self.known[phi] } else { Known::Unknown(cause) };
             has_retracted |= !is_kept;
         }

@@ -44,6 +44,8 @@ pub(super) struct Machine<'g, 'k> {
     pub(super) flow: Flow,
     pub(super) running: Vec<Running>,
     pub(super) steps: usize,
+    /// Phis that were given an input. They count against the budget, but not in the choice of how far to follow a loop.
+    pub(super) merges: usize,
     pub(super) costs: FxHashMap<CostKey, BlockCost>,
     pub(super) sites: Table<SiteId, Observed>,
     pub(super) loops: Table<LoopId, Repeats>,
@@ -86,6 +88,7 @@ impl<'g, 'k> Machine<'g, 'k> {
             },
             running: Vec::new(),
             steps: 0,
+            merges: 0,
             costs: FxHashMap::default(),
             sites: Table::filled(given.sites.len(), Observed::default()),
             loops: Table::filled(
@@ -126,7 +129,7 @@ impl<'g, 'k> Machine<'g, 'k> {
     }
 
     pub(super) fn is_over_budget(&self) -> bool {
-        self.steps > MAX_STEPS_PER_INSTRUCTION * (self.slice.size + 1000)
+        self.steps + self.merges > MAX_STEPS_PER_INSTRUCTION * (self.slice.size + 1000)
             || self.store.columns.stored() > MAX_LANE_NUMBERS
     }
 
@@ -146,7 +149,7 @@ impl<'g, 'k> Machine<'g, 'k> {
                 _ if is_irreducible => {
                     Known::Unknown(Cause::Iteration(cfg.insts(block).next().unwrap_or_default()))
                 }
-                Known::Unknown(cause) => self.unknown(phi.value, cause),
+                Known::Unknown(cause) if !self.is_over_budget() => self.unknown(phi.value, cause),
                 known => known,
             };
         }

@@ -17,7 +17,7 @@ pub(super) enum Step {
 pub(super) struct Slice {
     pub(super) values: Table<Value, bool>,
     pub(super) steps: Lists<BlockId, Step>,
-    /// Steps and blocks in all.
+    /// Steps, blocks and phis in all.
     pub(super) size: usize,
 }
 
@@ -82,6 +82,7 @@ impl Slice {
             }
             steps.end_list();
         }
-        Self { values: needed, size: steps.total() + cfg.len(), steps }
+        let phis: usize = values.phis.values().map(Vec::len).sum();
+        Self { values: needed, size: steps.total() + cfg.len() + phis, steps }
     }
 }

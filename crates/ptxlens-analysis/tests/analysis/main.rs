@@ -3,6 +3,8 @@
 #![cfg(test)]
 
 mod accesses;
+mod damaged;
+mod hostile;
 mod lanes_against_threads;
 mod loops;
 mod occupancy;
