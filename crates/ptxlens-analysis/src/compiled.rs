@@ -52,18 +52,3 @@ impl CompiledKernel {
         report
     }
 }
-
-impl Arch {
-    /// Whether the driver can compile PTX of this target for `gpu`.
-    pub fn ptx_runs_on(self, gpu: Self) -> bool {
-        self.runs_on(gpu)
-    }
-
-    /// Whether `gpu` runs a cubin of this architecture as it is: within one major version, upwards.
-    pub fn cubin_runs_on(self, gpu: Self) -> bool {
-        // Jetson's chips are outside that promise.
-        let is_embedded = matches!(gpu.number(), 53 | 62 | 72 | 87 | 101);
-        let is_family = self.number() / 10 == gpu.number() / 10 && !is_embedded;
-        self.number() == gpu.number() || is_family && self.runs_on(gpu)
-    }
-}

@@ -21,6 +21,7 @@ pub struct ValueError {
 
 impl ValueError {
     /// For a word that is none of `names`. It suggests the closest.
+    #[doc(hidden)]
     pub fn misspelt<'n>(text: &str, what: &str, names: impl IntoIterator<Item = &'n str>) -> Self {
         let likeness = |name: &&str| {
             strsim::jaro_winkler(text, name) + f64::from(u8::from(name.contains(text)))

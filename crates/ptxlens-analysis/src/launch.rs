@@ -170,7 +170,7 @@ pub(crate) fn choose_arch(target: &str, options: &Options, notes: &mut Vec<Strin
     if !arch.is_known() {
         notes.push(format!("the limits of {arch} are not known, so there is no occupancy"));
     }
-    if own.is_some_and(|own| !own.runs_on(arch)) {
+    if own.is_some_and(|own| !own.ptx_runs_on(arch)) {
         notes.push(format!("PTX for {target} cannot be compiled for {arch}"));
     }
     arch

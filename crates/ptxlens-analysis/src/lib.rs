@@ -26,6 +26,7 @@ pub use error::{Error, ValueError};
 pub use hardware::{Arch, Block, Gpu, Resources, occupancy};
 pub use options::{Argument, Options};
 pub use ptx::{Kernel, Ptx};
+pub use ptxlens_parser::ParseError;
 pub use ptxlens_report as report;
 use ptxlens_report::Report;
 pub use rules::{Example, Rule, RuleThresholds};

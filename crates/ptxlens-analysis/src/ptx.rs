@@ -1,19 +1,24 @@
 //! A parsed text and its kernels.
 
-use ptxlens_parser::{Function, FunctionKind, Item, LineIndex, Linkage, Outline};
+use std::fmt;
+
+use ptxlens_parser::{Function, FunctionKind, LineIndex, Outline};
 use ptxlens_report::{KernelReport, Measured};
 
 use crate::module::{Decoded, ItemId, ModuleIndex, demangle};
 use crate::{Arch, Argument, Error, Options, kernel, launch};
-
-/// The functions that a module may call without defining them, and without being linked.
-const DRIVER_FUNCTIONS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
 
 /// The modules in one text. A kernel's body is parsed when it is analysed, so kernels can go to different threads.
 pub struct Ptx<'a> {
     text: &'a str,
     modules: Vec<ModuleIndex<'a>>,
     lines: LineIndex,
+}
+
+impl fmt::Debug for Ptx<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.kernels()).finish()
+    }
 }
 
 impl<'a> Ptx<'a> {
@@ -47,6 +52,12 @@ pub struct Kernel<'k> {
     function: &'k Function<'k>,
 }
 
+impl fmt::Debug for Kernel<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Kernel").field(&self.name()).finish()
+    }
+}
+
 impl<'k> Kernel<'k> {
     /// Its name in the PTX.
     pub fn name(&self) -> &'k str {
@@ -76,19 +87,7 @@ impl<'k> Kernel<'k> {
 
     /// Whether its module declares a function that only a linker can supply.
     pub fn needs_linking(&self) -> bool {
-        self.module.outline.module().items.iter().any(|item| match item {
-            Item::Function(function) => {
-                function.linkage == Some(Linkage::Extern)
-                    && !DRIVER_FUNCTIONS.contains(&function.name)
-                    && !self.is_defined(function.name)
-            }
-            _ => false,
-        })
-    }
-
-    fn is_defined(&self, name: &str) -> bool {
-        let item = self.module.outline.find(name).map(|item| self.module.item(item as ItemId));
-        item.and_then(Item::as_function).is_some_and(|function| function.body.is_some())
+        self.module.needs_linking
     }
 
     /// Its report, with `file` left empty.

@@ -35,8 +35,16 @@ impl Arch {
         self.suffix == Some('a')
     }
 
-    /// Whether ptxas can compile PTX with this `.target` for `gpu`.
-    pub(crate) fn runs_on(self, gpu: Self) -> bool {
+    /// Whether `gpu` runs a cubin of this architecture as it is: within one major version, upwards.
+    pub fn cubin_runs_on(self, gpu: Self) -> bool {
+        // Jetson's chips are outside that promise.
+        let is_embedded = matches!(gpu.number(), 53 | 62 | 72 | 87 | 101);
+        let is_family = self.number() / 10 == gpu.number() / 10 && !is_embedded;
+        self.number() == gpu.number() || is_family && self.ptx_runs_on(gpu)
+    }
+
+    /// Whether the driver can compile PTX of this target for `gpu`.
+    pub fn ptx_runs_on(self, gpu: Self) -> bool {
         match self.suffix {
             Some('a') => self.number == gpu.number,
             Some(_) => self.number <= gpu.number && self.number / 10 == gpu.number / 10,

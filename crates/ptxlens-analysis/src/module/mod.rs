@@ -8,13 +8,14 @@ mod shared;
 pub(crate) use census::Census;
 pub(crate) use names::{compiler, demangle};
 use ptxlens_parser::{
-    Body, Function, FunctionKind, InitialItem, Item, Outline, ParseError, Statement, Variable,
+    Body, Function, FunctionKind, InitialItem, Item, Linkage, Outline, ParseError, Statement,
+    Variable,
 };
 pub(crate) use reach::Reach;
 use rustc_hash::FxHashMap;
 pub(crate) use shared::{SHARED_START, SharedLayout};
 
-use crate::ir::{Op, decode};
+use crate::ir::{Callee, Op, decode};
 use crate::limits::MAX_DIRECTIVES_NAMED;
 
 /// An index into the module's items.
@@ -34,6 +35,8 @@ pub(crate) struct ModuleIndex<'a> {
     /// Module-level directives of a later ISA, each with the offset of its first use.
     unknown_directives: Vec<(&'a str, u32)>,
     unknown_directive_count: u32,
+    /// Whether it declares a function that only a linker can supply.
+    pub(crate) needs_linking: bool,
     pub(crate) files: FxHashMap<u32, String>,
 }
 
@@ -80,6 +83,7 @@ impl<'a> ModuleIndex<'a> {
             dynamic_shared_alignment: None,
             unknown_directives: Vec::new(),
             unknown_directive_count: 0,
+            needs_linking: false,
             files: FxHashMap::default(),
             outline,
         };
@@ -87,6 +91,7 @@ impl<'a> ModuleIndex<'a> {
             match item {
                 Item::Function(function) => {
                     index.first_declared.entry(function.name).or_insert(id);
+                    index.needs_linking |= is_unresolved(&index.outline, function);
                     if function.kind == FunctionKind::Device {
                         index.device_bodies.extend(
                             index
@@ -137,6 +142,14 @@ impl<'a> ModuleIndex<'a> {
             .map_or(id, |item| item as u32);
         Some(self.device_bodies.get(&item)?.defining(item, self.item(item).as_function()?))
     }
+}
+
+fn is_unresolved(outline: &Outline<'_>, function: &Function<'_>) -> bool {
+    let definition =
+        || outline.module().items[outline.find(function.name)?].as_function()?.body.as_ref();
+    function.linkage == Some(Linkage::Extern)
+        && !Callee::External(function.name).is_driver()
+        && definition().is_none()
 }
 
 fn named_items(outline: &Outline<'_>, variable: &Variable<'_>) -> Vec<ItemId> {

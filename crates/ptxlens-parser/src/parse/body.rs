@@ -69,7 +69,11 @@ impl<'a> BodyParser<'a> {
         }
         let mut input = skip(&text[start..]);
         while byte_at(input, 0) != b'}' || parser.names.depth() > 0 {
-            input = skip(parser.statement(input)?.0);
+            let (rest, ()) = parser.statement(input)?;
+            input = match rest.as_bytes() {
+                [b'\n', b'\t', b'a'..=b'z', ..] => &rest[2..],
+                _ => skip(rest),
+            };
         }
         if let Some((name, at)) = parser.names.redeclared {
             return Err(fatal(text.len() - at as usize, ErrorKind::Redefined(name.to_owned())));

@@ -11,7 +11,12 @@ impl Eight {
     /// `None` near the end of the text.
     #[inline(always)]
     pub(super) fn at(text: &str, at: usize) -> Option<Self> {
-        Some(Self(u64::from_le_bytes(*text.as_bytes().get(at..)?.first_chunk()?)))
+        Self::of(text.as_bytes().get(at..)?)
+    }
+
+    #[inline(always)]
+    pub(super) fn of(bytes: &[u8]) -> Option<Self> {
+        Some(Self(u64::from_le_bytes(*bytes.first_chunk()?)))
     }
 
     /// The top bit of each byte whose lower seven bits are `least` or more.

@@ -6,7 +6,7 @@ use nom::combinator::opt;
 use super::expression::{constant, offset};
 use super::fault::{Parsed, expected, over_limit};
 use super::plain::plain_constant;
-use super::token::{between, byte_at, eat, integer, mark, name, plus_integer, skip, word};
+use super::token::{between, byte_at, decimal, eat, integer, mark, name, plus_integer, skip, word};
 use crate::limits::MAX_SCOPE_DEPTH;
 use crate::{Constant, DataValue, InitialItem, Initializer, Section, SectionEntry, Type};
 
@@ -127,7 +127,16 @@ pub(crate) fn section_entries<'a>(
     }
 }
 
+#[inline(always)]
 fn data_value(input: &str) -> Parsed<'_, DataValue<'_>> {
+    let start = skip(input);
+    match decimal(start, 0) {
+        Some((end, value)) => Ok((&start[end..], DataValue::Integer(value as i64))),
+        None => any_data_value(input),
+    }
+}
+
+fn any_data_value(input: &str) -> Parsed<'_, DataValue<'_>> {
     if let Ok((rest, (minus, value))) = (opt(mark("`-`")), integer).parse(input) {
         return Ok((
             rest,

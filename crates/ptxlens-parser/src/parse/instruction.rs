@@ -36,6 +36,7 @@ impl<'a> BodyParser<'a> {
     }
 
     /// The rest of an instruction, after its mnemonic.
+    #[inline(always)]
     pub(super) fn operands(
         &mut self,
         start: &'a str,

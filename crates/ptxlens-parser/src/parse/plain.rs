@@ -31,38 +31,45 @@ impl<'a> BodyParser<'a> {
     pub(super) fn plain_operands(&mut self, input: &mut &'a str) -> Option<&'a str> {
         let (text, mut at) = (*input, 0);
         loop {
-            let start = after_blanks(text, at + usize::from(byte_at(text, at) == b' '));
-            let parts = self.body.parts.len();
-            let end = match byte_at(text, start) {
-                b'%' | b'a'..=b'z' => self.plain_register(text, start).map(|(end, id)| {
-                    self.body.operands.push(Operand::Symbol(id));
-                    end
-                }),
-                first => self.other_plain_operand(text, start, first),
-            };
-            match end.map(|end| (end, byte_at(text, end))) {
-                Some((end, b',')) => at = end + 1,
-                Some((end, b';')) => return Some(&text[end + 1..]),
-                _ => {
-                    self.body
-                        .operands
-                        .truncate(self.body.operands.len() - usize::from(end.is_some()));
-                    self.body.parts.truncate(parts);
-                    *input = &text[at..];
-                    return None;
+            // Most operands are registers, and most lines have one space after each comma.
+            while matches!(byte_at(text, at), b'%' | b'a'..=b'z')
+                && let Some((end, id)) = self.plain_register(text, at)
+            {
+                match text.as_bytes()[end..] {
+                    [b',', next, ..] => at = end + 1 + usize::from(next == b' '),
+                    [b';', ..] => {
+                        self.body.operands.push(Operand::Symbol(id));
+                        return Some(&text[end + 1..]);
+                    }
+                    _ => break,
                 }
+                self.body.operands.push(Operand::Symbol(id));
             }
+            let (start, parts) = (after_blanks(text, at), self.body.parts.len());
+            let found = match byte_at(text, start) {
+                b'%' if start > at => {
+                    at = start;
+                    continue;
+                }
+                b'[' => self.plain_address(text, after_blanks(text, start + 1)),
+                b'{' => self.plain_vector(text, start),
+                _ => {
+                    plain_constant(text, start).map(|(end, value)| (end, Operand::Constant(value)))
+                }
+            };
+            let Some((end, operand)) =
+                found.filter(|&(end, _)| matches!(byte_at(text, end), b',' | b';'))
+            else {
+                self.body.parts.truncate(parts);
+                *input = &text[at..];
+                return None;
+            };
+            self.body.operands.push(operand);
+            if byte_at(text, end) == b';' {
+                return Some(&text[end + 1..]);
+            }
+            at = after_blanks(text, end + 1);
         }
-    }
-
-    fn other_plain_operand(&mut self, text: &'a str, start: usize, first: u8) -> Option<usize> {
-        let (end, operand) = match first {
-            b'[' => self.plain_address(text, after_blanks(text, start + 1))?,
-            b'{' => self.plain_vector(text, start)?,
-            _ => plain_constant(text, start).map(|(end, value)| (end, Operand::Constant(value)))?,
-        };
-        self.body.operands.push(operand);
-        Some(end)
     }
 
     /// A register such as `%r12`, and its end.
@@ -72,15 +79,16 @@ impl<'a> BodyParser<'a> {
         text: &'a str,
         start: usize,
     ) -> Option<(usize, SymbolId)> {
-        let head = Eight::at(text, start)?;
-        let stem = head.before_digit();
-        let tail = Eight::at(text, start + stem)?;
-        let (digits, packed_stem) = (tail.leading_digits(), head.first(stem));
-        let end = start + stem + digits;
-        if digits == 0 || is_name_byte(byte_at(text, end)) {
+        let window = text.as_bytes().get(start..)?.first_chunk::<16>()?;
+        let head = Eight::of(window)?;
+        let stem = head.before_digit() % 8;
+        let tail = Eight::of(&window[stem..])?;
+        let (digits, packed_stem) = (tail.leading_digits() % 8, head.first(stem));
+        if digits == 0 || is_name_byte(window[stem + digits]) {
             return None;
         }
-        let numbered = Numbered { packed_stem, index: tail.number(digits) };
+        let (end, numbered) =
+            (start + stem + digits, Numbered { packed_stem, index: tail.number(digits) });
         Some((end, self.names.resolve_numbered(|| text.get(start..end), numbered)?))
     }
 

@@ -248,7 +248,7 @@ impl<'a> Names<'a> {
         globals: &FxHashMap<&str, u32>,
     ) -> Result<Vec<Symbol<'a>>, Failure> {
         self.close();
-        self.innermost.waiting.sort_by_key(|waiting| waiting.symbol);
+        self.innermost.waiting.sort_unstable_by_key(|waiting| waiting.symbol);
         for Waiting { symbol, role, remaining } in std::mem::take(&mut self.innermost.waiting) {
             let name = &*self.symbols[symbol.index()].name;
             let declared = (globals.get(name).map(|&item| SymbolKind::Global(item)))

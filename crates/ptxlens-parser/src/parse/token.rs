@@ -2,7 +2,6 @@
 
 use nom::Parser;
 use nom::combinator::{cut, opt};
-use nom::multi::many0;
 use nom::sequence::preceded;
 
 use super::bytes::Eight;
@@ -227,10 +226,16 @@ pub(super) fn integer32(input: &str) -> Parsed<'_, u32> {
 pub(super) fn commas<'a, T>(
     item: impl Fn(&'a str) -> Parsed<'a, T> + Copy,
 ) -> impl Parser<&'a str, Output = Vec<T>, Error = Fault> {
-    (item, many0(preceded(mark("`,`"), cut(item)))).map(|(first, mut rest)| {
-        rest.insert(0, first);
-        rest
-    })
+    move |input| {
+        let mut items = Vec::new();
+        let mut found = item(input);
+        loop {
+            let (rest, value) = found?;
+            items.push(value);
+            let Some(next) = eat(rest, b',') else { return Ok((rest, items)) };
+            found = cut(item).parse(next);
+        }
+    }
 }
 
 /// The strings and semicolon after `.pragma`.

@@ -2,7 +2,6 @@
 
 use nom::Parser;
 use nom::combinator::{cut, opt};
-use nom::multi::many0;
 use nom::sequence::{delimited, preceded, terminated};
 
 use super::data::initializer;
@@ -24,16 +23,18 @@ pub(super) fn declaration<'a>(
     mut emit: impl FnMut(Variable<'a>),
 ) -> Parsed<'a, ()> {
     let start = skip(input);
-    let (mut input, shared) = qualifiers(start)?;
+    let (mut input, mut variable) = qualifiers(start)?;
     loop {
-        let (rest, mut variable) = declarator(input, shared.clone())?;
-        (input, variable.initializer) = opt(preceded(mark("`=`"), cut(initializer))).parse(rest)?;
+        (input, ()) = declarator(input, &mut variable)?;
+        (input, variable.initializer) =
+            opt(preceded(mark("`=`"), cut(initializer))).parse(input)?;
         variable.span = offsets.span(start, input);
-        emit(variable);
-        match eat(input, b',') {
-            Some(rest) => input = rest,
-            None => return mark("`;`")(input),
-        }
+        let Some(rest) = eat(input, b',') else {
+            emit(variable);
+            return mark("`;`")(input);
+        };
+        emit(variable.clone());
+        input = rest;
     }
 }
 
@@ -45,9 +46,10 @@ pub(super) fn parameters(input: &str, offsets: Offsets) -> Parsed<'_, Vec<Variab
     }
     let parameter = |input| {
         let start = skip(input);
-        let (rest, qualified) = qualifiers(start)?;
-        let (rest, variable) = declarator(rest, qualified)?;
-        Ok((rest, Variable { span: offsets.span(start, rest), ..variable }))
+        let (rest, mut variable) = qualifiers(start)?;
+        let (rest, ()) = declarator(rest, &mut variable)?;
+        variable.span = offsets.span(start, rest);
+        Ok((rest, variable))
     };
     terminated(commas(parameter), mark("`)`")).parse(inside)
 }
@@ -116,9 +118,15 @@ fn qualifiers(start: &str) -> Parsed<'_, Variable<'_>> {
     Ok((input, variable))
 }
 
-fn declarator<'a>(input: &'a str, qualified: Variable<'a>) -> Parsed<'a, Variable<'a>> {
+/// A name with its range or its dimensions.
+fn declarator<'a>(mut input: &'a str, variable: &mut Variable<'a>) -> Parsed<'a, ()> {
     let range = opt(preceded(mark("`<`"), cut(terminated(integer32, mark("`>`")))));
-    let dimensions = many0(preceded(mark("`[`"), cut(terminated(opt(integer), mark("`]`")))));
-    let (rest, (name, range, dimensions)) = (name, range, dimensions).parse(input)?;
-    Ok((rest, Variable { name, range, dimensions, ..qualified }))
+    (input, (variable.name, variable.range)) = (name, range).parse(input)?;
+    variable.dimensions.clear();
+    while let Some(inside) = eat(input, b'[') {
+        let length;
+        (input, length) = cut(terminated(opt(integer), mark("`]`"))).parse(inside)?;
+        variable.dimensions.push(length);
+    }
+    Ok((input, ()))
 }
