@@ -6,7 +6,7 @@ mod support;
 
 use std::fs;
 use std::io::Write;
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use support::{Done, finish, ptxlens, root};
@@ -26,11 +26,7 @@ fn run(arguments: &str) -> Done {
 /// The given fields of each kernel.
 fn fields(done: &Done, pointers: &[&str]) -> Value {
     let row = |kernel: &Value| -> Value {
-        let field = |&pointer: &&str| match kernel.pointer(pointer).unwrap() {
-            Value::String(path) if pointer == "/file" => path.replace(MAIN_SEPARATOR, "/").into(),
-            value => value.clone(),
-        };
-        pointers.iter().map(field).collect()
+        pointers.iter().map(|pointer| kernel.pointer(pointer).cloned().unwrap()).collect()
     };
     done.json()["kernels"].as_array().unwrap().iter().map(row).collect()
 }

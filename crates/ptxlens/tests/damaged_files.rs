@@ -28,7 +28,7 @@ const BINARIES: &[&str] = &[
     "libkernels.a",
     "kernels.whl",
 ];
-const SAVED: &[&str] = &["report-0.1.0.json", "baseline-0.1.0.json", "trueno-current.json"];
+const SAVED: &[&str] = &["report-0.1.0-ptxas.json", "baseline-0.1.0.json", "trueno-current.json"];
 const TENSORS: &[&str] = &[
     "fortran.actual.npy",
     "complex64.actual.npy",

@@ -1,5 +1,5 @@
 use ptxlens_diff::{DiffReport, DiffThresholds, LoadError, Severity, Snapshot, compare_snapshots};
-use ptxlens_report::{Report, SourceLocation, build};
+use ptxlens_report::{Occupancy, Report, SourceLocation, build};
 use serde_json::Value;
 
 use crate::support::*;
@@ -37,18 +37,19 @@ fn two_trueno_reports_give_its_own_diff() {
 
 #[test]
 fn a_trueno_report_is_either_side_of_one_of_ours() {
-    for (before, after) in [(REPORT, TRUENO[1]), (TRUENO[1], REPORT)] {
+    let mut report: Report = serde_json::from_str(REPORT).unwrap();
+    report.kernels.retain(|kernel| kernel.file == "k/saxpy.ptx");
+    let ours = &serde_json::to_string(&report).unwrap()[..];
+    for (before, after) in [(ours, TRUENO[1]), (TRUENO[1], ours)] {
         let diff = compare(before, after);
         let metrics: Vec<_> = severities(&diff).iter().map(|change| change.0).collect();
         assert!(metrics.contains(&"register_count") && !metrics.contains(&"estimated_occupancy"));
     }
-    assert_eq!(severities(&compare(REPORT, TRUENO[1]))[0], ("register_count", Severity::Critical));
+    assert_eq!(severities(&compare(ours, TRUENO[1]))[0], ("register_count", Severity::Critical));
 }
 
 #[test]
-fn the_first_formats_still_load_in_any_encoding() {
-    let diff = compare(BASELINE, REPORT);
-    assert_eq!((diff.kernels.len(), severities(&diff)), (1, Vec::new()));
+fn a_report_loads_in_any_encoding() {
     let windows = format!("\u{feff}{}", REPORT.replace('\n', "\r\n"));
     let utf16: Vec<_> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [windows.as_bytes(), &utf16] {
@@ -106,4 +107,14 @@ fn a_baseline_is_the_same_after_code_has_moved() {
         "{baseline}"
     );
     assert!(baseline.contains("\n        {\"rule\": \"bank-conflict\", \"subject\""), "{baseline}");
+}
+
+#[test]
+fn figures_at_the_edge_of_their_type_give_a_baseline_that_reads_back() {
+    let kernel = with(|kernel| {
+        kernel.occupancy = Some(build!(Occupancy { range: Some([-1e308, 1e308]) }));
+        kernel.warnings = vec![finding("bank-conflict", "a", 1e308)];
+    });
+    let kernels = [kernel];
+    assert_eq!(severities(&diff(&kernels, &kernels)), []);
 }

@@ -6,4 +6,5 @@ mod figures;
 mod findings;
 mod loading;
 mod matching;
+mod released;
 mod support;

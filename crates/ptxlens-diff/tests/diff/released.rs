@@ -1,0 +1,63 @@
+//! What earlier releases wrote. If a test here fails, mend the code: the files are never regenerated.
+
+use ptxlens_diff::{DiffThresholds, Presence, Snapshot, compare_snapshots};
+use ptxlens_report::Report;
+use serde_json::Value;
+
+/// Each report, with the baseline of the same kernels.
+const RELEASED: [[&str; 2]; 2] = [
+    [include_str!("../data/report-0.1.0.json"), include_str!("../data/baseline-0.1.0.json")],
+    [
+        include_str!("../data/report-0.1.0-ptxas.json"),
+        include_str!("../data/baseline-0.1.0-ptxas.json"),
+    ],
+];
+
+/// A later release may add fields, and must keep each old one with its value.
+#[track_caller]
+fn assert_kept(old: &Value, new: &Value, place: &str) {
+    match (old, new) {
+        (Value::Object(old), Value::Object(new)) => {
+            for (key, value) in old {
+                let kept = new.get(key).unwrap_or_else(|| panic!("{place}/{key} is lost"));
+                assert_kept(value, kept, &format!("{place}/{key}"));
+            }
+        }
+        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
+            for (index, (old, new)) in old.iter().zip(new).enumerate() {
+                assert_kept(old, new, &format!("{place}/{index}"));
+            }
+        }
+        _ => assert_eq!(old, new, "{place}"),
+    }
+}
+
+fn json(text: &str) -> Value {
+    serde_json::from_str(text).unwrap()
+}
+
+fn load(text: &str) -> Snapshot {
+    Snapshot::from_json(text.as_bytes()).unwrap()
+}
+
+#[test]
+fn every_field_of_a_report_and_of_a_baseline_is_read() {
+    for [report, baseline] in RELEASED {
+        let read: Report = serde_json::from_str(report).unwrap();
+        assert_kept(&json(report), &serde_json::to_value(read).unwrap(), "");
+        assert_kept(&json(baseline), &json(&load(baseline).to_json()), "");
+    }
+}
+
+#[test]
+fn a_report_still_means_what_its_baseline_does() {
+    for [report, baseline] in RELEASED {
+        let (report, baseline) = (load(report), load(baseline));
+        let diff = compare_snapshots(&baseline, &report, &DiffThresholds::default());
+        assert_eq!(diff.kernels.len(), report.kernels.len());
+        for kernel in diff.kernels {
+            assert_eq!((kernel.presence, kernel.changes), (Presence::Both, Vec::new()));
+            assert!(kernel.left_out.iter().all(|why| why.ends_with("neither side has PTX")));
+        }
+    }
+}
