@@ -1,12 +1,12 @@
 //! Reading a baseline, a saved report, or a report of trueno-explain.
 
-use ptxlens_report::{Report, SCHEMA_VERSION};
+use ptxlens_report::{KernelReport, SCHEMA_VERSION};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::Snapshot;
 use crate::snapshot::BASELINE_VERSION;
 use crate::trueno::Trueno;
+use crate::{KernelSnapshot, Snapshot};
 
 /// Why a document could not be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -42,6 +42,24 @@ struct Header {
     registers: Option<IgnoredAny>,
 }
 
+/// A report whose kernels are boiled down one by one as they are read, so that it is never in memory in full.
+#[derive(Deserialize)]
+struct SavedReport {
+    #[serde(default)]
+    ptxlens_version: String,
+    kernels: Vec<SavedKernel>,
+}
+
+#[derive(Deserialize)]
+#[serde(from = "KernelReport")]
+struct SavedKernel(KernelSnapshot);
+
+impl From<KernelReport> for SavedKernel {
+    fn from(kernel: KernelReport) -> Self {
+        Self(KernelSnapshot::new(&kernel))
+    }
+}
+
 impl Snapshot {
     /// Whether a file starts as the documents of [`from_json`](Self::from_json) do, which PTX never does.
     pub fn is_json(bytes: &[u8]) -> bool {
@@ -67,7 +85,8 @@ impl Snapshot {
             Header { kind: Some(_), .. } => parse(&text),
             Header { kernels: Some(_), has_regression: None, .. } => {
                 parse::<essential::Report>(&text)?;
-                Ok(Self::from(&parse::<Report>(&text)?))
+                let SavedReport { ptxlens_version, kernels } = parse(&text)?;
+                Ok(Self::new(&ptxlens_version, kernels.into_iter().map(|it| it.0).collect()))
             }
             Header { registers: Some(_), .. } => Ok(parse::<Trueno>(&text)?.into()),
             _ => Err(LoadError::Foreign),

@@ -157,7 +157,7 @@ impl Snapshot {
 }
 
 impl KernelSnapshot {
-    fn new(kernel: &KernelReport) -> Self {
+    pub(crate) fn new(kernel: &KernelReport) -> Self {
         let KernelReport { launch, registers, memory, .. } = kernel;
         let with_calls = |own: Option<u64>, of: fn(&FunctionFrame) -> u64| {
             Some(memory.called_frames.iter().map(of).fold(own?, u64::saturating_add))
