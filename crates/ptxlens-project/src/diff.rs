@@ -7,10 +7,10 @@ use ptxlens_analysis::Argument;
 use ptxlens_diff::{DiffReport, KernelSnapshot, Snapshot, compare_snapshots, compare_variants};
 
 use crate::analyze::analyze_inputs;
-use crate::inputs::{Input, Origin, STANDARD_INPUT};
+use crate::inputs::{Input, Origin, STANDARD_INPUT, has_extension};
 use crate::sides::{conclude, narrow, no_kernels, unmodelled_note};
 use crate::walk::expand;
-use crate::{Error, Failure, KernelFilter, Project, Settings};
+use crate::{Cause, Error, Failure, KernelFilter, Project, Settings};
 
 impl Project {
     /// Compares two builds. Each is a file, a folder, `-` for standard input, a saved report or a baseline.
@@ -120,9 +120,11 @@ impl Side {
     }
 }
 
-fn read_saved(input: &mut Input) -> Result<Option<Snapshot>, crate::Cause> {
+fn read_saved(input: &mut Input) -> Result<Option<Snapshot>, Cause> {
+    let is_named_as_json = has_extension(input.path(), "json");
     let bytes = input.peek()?;
-    Ok(Snapshot::is_json(bytes).then(|| Snapshot::from_json(bytes)).transpose()?)
+    let is_saved = is_named_as_json || Snapshot::is_json(bytes);
+    Ok(is_saved.then(|| Snapshot::from_json(bytes)).transpose()?)
 }
 
 fn expect_one_kernel(side: &Snapshot, filter: &KernelFilter) -> Result<(), Error> {

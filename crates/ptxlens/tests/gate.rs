@@ -47,6 +47,10 @@ fn a_saved_report_is_either_side() {
     }
     let cut = finish(&mut ptxlens("diff - examples"), &saved.as_bytes()[..500]);
     assert!(cut.status == 2 && cut.stderr.contains("damaged") && cut.stdout.is_empty());
+
+    let scratch = TempDir::new().unwrap();
+    fs::write(scratch.path().join("empty.json"), "").unwrap();
+    assert!(run_in(scratch.path(), "diff empty.json empty.json").stderr.contains("damaged"));
 }
 
 #[test]
