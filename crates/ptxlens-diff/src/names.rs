@@ -2,6 +2,7 @@
 
 /// A demangled name without what compilers make up afresh for each build: the hashes of nvcc's internal namespaces
 /// and of Warp's kernels, and numba's tags.
+#[doc(hidden)]
 pub fn stable_name(demangled: &str) -> String {
     let mut untagged = String::new();
     let mut rest = demangled;
@@ -39,6 +40,7 @@ fn without_hash(word: &str) -> Option<String> {
 }
 
 /// A [`stable_name`] without its return type and parameters. Template arguments stay: they tell kernels apart.
+#[doc(hidden)]
 pub fn without_signature(demangled: &str) -> String {
     let name = stable_name(demangled.strip_prefix("void ").unwrap_or(demangled));
     let mut depth = 0;

@@ -11,9 +11,6 @@ use walkdir::{DirEntry, WalkDir};
 use crate::inputs::{Input, Origin, STANDARD_INPUT, has_extension};
 use crate::{Cause, Failure};
 
-/// No path is longer, and the braces of a longer pattern could nest deeper than the stack allows.
-const MAX_PATTERN_BYTES: usize = 4096;
-
 /// A file as it is, or the `.ptx` files and the binaries under a folder, sorted by name.
 pub(crate) fn expand(path: &Path) -> Vec<Result<Input, Failure>> {
     if !path.is_dir() || path == Path::new(STANDARD_INPUT) {
@@ -85,24 +82,20 @@ pub(crate) fn expand_pattern(root: &Path, pattern: &Path) -> Vec<Result<Input, F
     }
     let whole = root.join(pattern);
     let depth = if rest.iter().any(|part| part == "**") { usize::MAX } else { rest.len() };
-    let paths = match compile(&rest.join("/")).map(|glob| matches(&start, &glob, depth)) {
+    // A set fails on a pattern that is too large, where a single glob's matcher would panic.
+    let glob = GlobBuilder::new(&rest.join("/")).literal_separator(true).build();
+    let paths = match glob.and_then(|it| GlobSet::new([it])).map(|it| matches(&start, &it, depth)) {
         Ok(paths) if paths.is_empty() => return vec![Err(Failure::new(&whole, Cause::NoMatch))],
         Ok(paths) => paths,
-        Err(reason) => return vec![Err(Failure::new(&whole, io::Error::other(reason)))],
+        Err(error) => {
+            return vec![Err(Failure::new(&whole, io::Error::other(error.kind().to_string())))];
+        }
     };
     let inputs = paths.into_iter().flat_map(|path| match path.is_dir() {
         true => expand(&path),
         false => vec![Ok(Input::new(path, Origin::Pattern(whole.clone())))],
     });
     inputs.collect()
-}
-
-fn compile(pattern: &str) -> Result<GlobSet, String> {
-    if pattern.len() > MAX_PATTERN_BYTES {
-        return Err(format!("the pattern is longer than {MAX_PATTERN_BYTES} bytes"));
-    }
-    let glob = GlobBuilder::new(pattern).literal_separator(true).build();
-    glob.and_then(|glob| GlobSet::new([glob])).map_err(|error| error.kind().to_string())
 }
 
 /// The files and folders under `start` that match, sorted.

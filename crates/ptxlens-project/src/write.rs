@@ -13,6 +13,7 @@ const MAX_LINKS: usize = 40;
 ///
 /// A link is followed, and on Unix the file keeps its permissions. A device, a pipe or a stream such as `/dev/stdout`
 /// cannot be replaced, and is written to as it is.
+#[doc(hidden)]
 pub fn write_atomically(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,

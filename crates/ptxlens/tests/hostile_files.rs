@@ -139,10 +139,8 @@ fn deep_json_and_toml_are_refused() {
     ] {
         assert_refused("ptxlens.toml", toml.as_bytes(), &["check"], "ptxlens.toml:1: ");
     }
-    for (braces, cause) in [(100_000, "longer than 4096 bytes"), (1000, "error")] {
-        let toml = format!("inputs = ['*{}{}']", "{a,".repeat(braces), "}".repeat(braces));
-        assert_refused("ptxlens.toml", toml.as_bytes(), &["check --update"], cause);
-    }
+    let toml = format!("inputs = ['*{}']", deep("{a,", "}"));
+    assert_refused("ptxlens.toml", toml.as_bytes(), &["check --update"], "nested too deeply");
     let header = format!(r#"{{"x": {}}}"#, deep("[", "]"));
     let compare = ["compare t.safetensors t.safetensors"];
     assert_refused("t.safetensors", &safetensors(&header), &compare, "recursion limit");
@@ -224,9 +222,9 @@ mod links_and_pipes {
         let level = |depth: usize| top.path().join(format!("level{depth}"));
         (0..=20).for_each(|depth| fs::create_dir(level(depth)).unwrap());
         for (depth, link) in (0..20).flat_map(|depth| ["a", "b", "c", "d"].map(|it| (depth, it))) {
-            symlink(level(depth + 1), level(depth).join(link)).unwrap();
+            symlink(format!("../level{}", depth + 1), level(depth).join(link)).unwrap();
         }
-        symlink(level(0), top.path().join("ptx/maze")).unwrap();
+        symlink("../level0", top.path().join("ptx/maze")).unwrap();
         assert_eq!(files(&top, "analyze ptx"), ["ptx/k.ptx"]);
         assert_eq!(files(&top, "check --update"), ["ptx/k.ptx"]);
     }

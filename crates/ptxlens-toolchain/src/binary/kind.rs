@@ -39,6 +39,7 @@ impl Container {
     }
 
     /// Whether these bytes, though they may be damaged, show a trace of GPU code. Compressed ones show none.
+    #[doc(hidden)]
     pub fn shows_gpu_code(bytes: &[u8]) -> bool {
         Self::of(bytes) == Some(Self::Cubin)
             || memchr::memmem::find(bytes, &fatbin::MAGIC).is_some()
