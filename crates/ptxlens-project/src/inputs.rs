@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) const STANDARD_INPUT: &str = "-";
 /// A pipe or a device may never end.
-const MAX_STREAM_BYTES: u64 = 4 << 30;
+const MAX_STREAM_BYTES: u64 = 1 << 30;
 
 pub(crate) struct Input {
     path: PathBuf,
@@ -72,8 +72,9 @@ fn read_stream(stream: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     let (mut bytes, mut stream) = (Vec::new(), stream.take(limit));
     stream.read_to_end(&mut bytes)?;
     if stream.limit() == 0 {
-        let message =
-            format!("it does not end within {limit} bytes, the limit for a pipe or a device");
+        let message = format!(
+            "it does not end within {limit} bytes, the limit for a pipe or a device; pass a file"
+        );
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
     }
     Ok(bytes)
