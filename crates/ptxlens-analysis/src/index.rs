@@ -140,9 +140,11 @@ impl<I: Id, T: Copy + Default> Lists<I, T> {
 }
 
 impl<I: Id, T> Lists<I, T> {
-    /// No lists yet, and room for so many items.
-    pub(crate) fn with_capacity(items: usize) -> Self {
-        Self { starts: vec![0], items: Vec::with_capacity(items), key: PhantomData }
+    /// No lists yet, and room for so many.
+    pub(crate) fn with_capacity(lists: usize, items: usize) -> Self {
+        let mut starts = Vec::with_capacity(lists + 1);
+        starts.push(0);
+        Self { starts, items: Vec::with_capacity(items), key: PhantomData }
     }
 
     /// Adds to the list that is being written.
@@ -155,6 +157,10 @@ impl<I: Id, T> Lists<I, T> {
     #[inline]
     pub(crate) fn end_list(&mut self) {
         self.starts.push(self.items.len() as u32);
+    }
+
+    pub(crate) fn list_mut(&mut self, id: I) -> &mut [T] {
+        &mut self.items[self.starts[id.index()] as usize..self.starts[id.index() + 1] as usize]
     }
 
     /// The items in all the lists.

@@ -39,19 +39,17 @@ impl Reporting {
         self.format == Format::Html
     }
 
-    pub fn write_report(&self, mut report: Report) -> Result<()> {
+    pub fn write_report(&self, report: &mut Report) -> Result<()> {
         self.destination.write_text(&match self.format {
-            Format::Json => return self.destination.write_json(&report),
-            Format::Text => {
-                ptxlens_render::text(&report, &self.text_options(source_lines(&report)))
-            }
+            Format::Json => return self.destination.write_json(report),
+            Format::Text => ptxlens_render::text(report, &self.text_options(source_lines(report))),
             Format::Markdown => {
-                Repository::around(Path::new(""))?.locate_findings(&mut report);
-                ptxlens_render::markdown(&report)
+                Repository::around(Path::new(""))?.locate_findings(report);
+                ptxlens_render::markdown(report)
             }
-            Format::Html => ptxlens_render::html(&report, &html_options(source_lines(&report))),
-            Format::Sarif => placed((&report).into(), Path::new(""))?.sarif(),
-            Format::Github => placed((&report).into(), Path::new(""))?.github(),
+            Format::Html => ptxlens_render::html(report, &html_options(source_lines(report))),
+            Format::Sarif => placed((&*report).into(), Path::new(""))?.sarif(),
+            Format::Github => placed((&*report).into(), Path::new(""))?.github(),
         })
     }
 

@@ -49,8 +49,8 @@ impl Cfg {
             .enumerate()
             .for_each(|(new, &old)| renumbered[old] = Some(BlockId::new(new)));
         let edges: Vec<_> = text_edges
-            .iter()
-            .filter_map(|&(from, to)| renumbered[from].zip(renumbered[to]))
+            .into_iter()
+            .filter_map(|(from, to)| renumbered[from].zip(renumbered[to]))
             .collect();
         let spans: Table<BlockId, _> = nesting.order.iter().map(|&old| text_spans[old]).collect();
         let mut block_of = Table::filled(code.insts.len(), None);
@@ -112,7 +112,7 @@ impl Cfg {
     pub(crate) fn insts(
         &self,
         block: BlockId,
-    ) -> impl DoubleEndedIterator<Item = InstId> + Clone + use<> {
+    ) -> impl DoubleEndedIterator<Item = InstId> + ExactSizeIterator + Clone + use<> {
         range(self.spans[block].0, self.spans[block].1)
     }
 
@@ -176,7 +176,8 @@ fn split(code: &Code<'_>) -> (Spans, Vec<(BlockId, BlockId)>) {
             _ => None,
         })
     };
-    let mut starts = vec![InstId(0), code.exit, code.insts.end()];
+    let mut starts = Vec::with_capacity(2 * code.labels.len() + 8);
+    starts.extend([InstId(0), code.exit, code.insts.end()]);
     for (id, inst) in
         code.effects().filter(|(_, inst)| matches!(inst.op.kind, Kind::Branch | Kind::Trap))
     {
@@ -189,7 +190,8 @@ fn split(code: &Code<'_>) -> (Spans, Vec<(BlockId, BlockId)>) {
         .into_iter()
         .chain(starts.array_windows().map(|&[a, b]| (a, b)))
         .collect();
-    let mut edges = vec![(BlockId(0), BlockId(1))];
+    let mut edges = Vec::with_capacity(2 * spans.len());
+    edges.push((BlockId(0), BlockId(1)));
     let mut reached = Vec::new();
     for (block, &(_, end)) in spans.iter().skip(1) {
         let last = &code.insts[InstId(end.0 - 1)];

@@ -39,9 +39,10 @@ impl LiveIn {
             Lists::group(batches, bits)
         });
         let mut blocks: Table<BlockId, Bits> = Table::filled(cfg.len(), Bits::default());
-        let (mut entries, mut reached, mut count) = (Vec::new(), Vec::new(), 0);
+        let (mut entries, mut reached, mut count) =
+            (Vec::with_capacity(4 * cfg.len()), Vec::with_capacity(cfg.len()), 0);
         // The latest block first, so that most are done once.
-        let mut work = BinaryHeap::new();
+        let mut work = BinaryHeap::with_capacity(cfg.len());
         for batch in (0..batches).map(Batch::new) {
             written[batch].iter().for_each(|&(block, bit)| blocks[block].written |= 1 << bit);
             let mut add = |bits: &mut Bits, work: &mut BinaryHeap<_>, block, live: u64| {
@@ -74,6 +75,10 @@ impl LiveIn {
             }
         }
         Some(Self(Lists::group(cfg.len(), entries.iter().copied())))
+    }
+
+    pub(crate) fn count(&self, block: BlockId) -> usize {
+        self.0[block].iter().map(|(_, live)| live.count_ones() as usize).sum()
     }
 
     /// Calls `visit` with the values live at the top of a block, in rising order.

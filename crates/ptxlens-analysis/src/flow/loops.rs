@@ -67,7 +67,7 @@ pub(super) fn nest(
     let mut nesting = Nesting {
         order: Vec::with_capacity(rpo.len()),
         loops: Table::default(),
-        innermost: Table::default(),
+        innermost: Table::with_capacity(rpo.len()),
     };
     let mut stack = vec![(None, members[top].iter())];
     while let Some((current, rest)) = stack.last_mut() {

@@ -23,7 +23,8 @@ impl Merging {
     /// `None` if too many are live. A guarded write also reads.
     pub(super) fn find(code: &Code<'_>, cfg: &Cfg) -> Option<Self> {
         let mut registers = Table::filled(code.register_bits.len(), Usage::default());
-        let (mut exposed, mut written) = (Vec::new(), Vec::new());
+        let (mut exposed, mut written) =
+            (Vec::with_capacity(code.insts.len()), Vec::with_capacity(code.insts.len() / 2));
         for block in cfg.blocks() {
             for inst in cfg.insts(block).map(|id| &code.insts[id]) {
                 for register in code.read(inst) {

@@ -3,10 +3,12 @@
 //! Copies vanish here, so no later pass is moved by them. A value made in a loop leaves it only through a phi, which
 //! is where lanes that left at different times meet.
 
+use std::cell::LazyCell;
+
 use smallvec::SmallVec;
 
 use super::{BlockId, Cfg, Merging};
-use crate::index::Table;
+use crate::index::{Lists, Table};
 use crate::ir::{Code, InstId, Kind, Operand, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +37,7 @@ pub(crate) struct Phi {
 
 pub(crate) struct Values {
     pub(crate) info: Table<Value, ValueInfo>,
-    pub(crate) phis: Table<BlockId, Vec<Phi>>,
+    pub(crate) phis: Lists<BlockId, Phi>,
 }
 
 impl Values {
@@ -45,8 +47,8 @@ impl Values {
     pub(crate) fn rename(code: &mut Code<'_>, cfg: &Cfg) -> Option<Self> {
         let Merging { live, written } = Merging::find(code, cfg)?;
         let mut values = Self {
-            info: Table::with_capacity(code.insts.len()),
-            phis: Table::filled(cfg.len(), Vec::new()),
+            info: Table::with_capacity(code.register_bits.len() + code.insts.len() / 2),
+            phis: Lists::with_capacity(cfg.len(), cfg.len()),
         };
         values.info.push(ValueInfo {
             definition: Definition::Undefined,
@@ -60,11 +62,12 @@ impl Values {
 
         // Where control only falls from one block into the next, `current` is right as it stands.
         let follows_on = |block: BlockId| matches!(cfg.predecessors[block], [from] if from.0 + 1 == block.0 && cfg.innermost[from] == cfg.innermost[block]);
-        let mut registers = Vec::new();
+        let mut registers = Vec::with_capacity(64);
 
         for block in cfg.blocks() {
             let rows = std::mem::take(&mut arriving[block]);
-            let merge = Merge::at(cfg, block);
+            let merge = LazyCell::new(|| Merge::at(cfg, block));
+            let mut phis = 0;
             registers.clear();
             if !follows_on(block) {
                 live.for_each(block, |register| registers.push(register));
@@ -75,24 +78,31 @@ impl Values {
                 {
                     Some(value) => value,
                     None => {
-                        let definition = Definition::Phi(values.phis[block].len() as u32);
+                        let definition = Definition::Phi(phis);
+                        phis += 1;
                         let value = values.info.push(ValueInfo {
                             definition,
                             block,
                             bits: code.register_bits[register],
                         });
-                        values.phis[block].push(Phi { value, inputs: inputs.collect(), register });
+                        values.phis.push(Phi { value, inputs: inputs.collect(), register });
                         value
                     }
                 };
             }
+            values.phis.end_list();
             cfg.insts(block).for_each(|id| values.rename_inst(code, id, block, &mut current));
             for &next in cfg.successors[block].iter().filter(|&&next| !follows_on(next)) {
                 if next > block {
                     let row = &mut arriving[next];
+                    if row.is_empty() {
+                        row.reserve(live.count(next) * cfg.predecessors[next].len());
+                    }
                     live.for_each(next, |register| row.push(current[register]));
                 } else {
-                    values.phis[next]
+                    values
+                        .phis
+                        .list_mut(next)
                         .iter_mut()
                         .for_each(|phi| phi.inputs.push(current[phi.register]));
                 }

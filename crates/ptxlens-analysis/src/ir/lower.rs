@@ -271,7 +271,7 @@ impl<'k> Lowering<'k> {
             self.code.operands.push(guard);
             self.code.operands.extend_from_within(first..first + results);
         }
-        if !op.kind.is_pure() {
+        if !op.kind.is_pure() || !op.is_known {
             self.code.effects.push(self.code.insts.end());
         }
         self.code.insts.push(Inst {

@@ -122,7 +122,7 @@ impl Callee<'_> {
 pub(crate) struct Code<'k> {
     pub(crate) insts: Table<InstId, Inst<'k>>,
     pub(crate) operands: Vec<Operand>,
-    /// The instructions that are not pure, in order. Most searches need no others.
+    /// The instructions that are not known to be pure, in order. Most searches need no others.
     pub(crate) effects: Vec<InstId>,
     /// The width of each PTX register. A predicate's is 1.
     pub(crate) register_bits: Table<Value, u8>,

@@ -180,8 +180,9 @@ impl Store {
                     && shift & (pattern.period() - 1) == 0
                     && own
                         .iter()
-                        .zip(&offsets[other * WARP..])
-                        .all(|(a, b)| a.wrapping_sub(*b) == shift)
+                        .zip(&offsets[other * WARP..][..WARP])
+                        .fold(0, |odd, (a, b)| odd | a.wrapping_sub(*b) ^ shift)
+                        == 0
             };
             let cost = self.unknown_stride(address, warp, word).map_or(Ok(()), Err).map(|()| {
                 let computed = || pattern.cost(&self.columns.of_warp(address.column, warp), word);

@@ -234,14 +234,22 @@ impl Columns {
     }
 
     /// The same bits, read as a number of that width. Sums and products are left unwrapped until this is needed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn wrap(&mut self, column: Column, width: Width) -> Column {
         let moved = Column { base: width.wrap(column.base), ..column };
         let fits = |(least, most)| width.wrap(least) == least && width.wrap(most) == most;
-        if width.bits == 64 || self.extremes(moved).is_some_and(fits) {
+        if width.bits == 64
+            || column.offsets == Offsets::ZERO
+            || self.extremes(moved).is_some_and(fits)
+        {
             return moved;
         }
-        self.zip((Kind::Convert, width), moved, Column::ZERO, |value, _| width.wrap(value))
+        self.wrap_each(moved, width)
+    }
+
+    #[cold]
+    fn wrap_each(&mut self, column: Column, width: Width) -> Column {
+        self.zip((Kind::Convert, width), column, Column::ZERO, |value, _| width.wrap(value))
     }
 
     /// `chosen` for the threads in `mask`, and `other` for the rest.

@@ -89,7 +89,10 @@ impl<'g, 'k> Machine<'g, 'k> {
             running: Vec::new(),
             steps: 0,
             merges: 0,
-            costs: FxHashMap::default(),
+            costs: FxHashMap::with_capacity_and_hasher(
+                given.sites.len().min(50),
+                Default::default(),
+            ),
             sites: Table::filled(given.sites.len(), Observed::default()),
             loops: Table::filled(
                 cfg.loops.len(),

@@ -2,7 +2,7 @@
 
 use crate::facts::Program;
 use crate::flow::{BlockId, Definition};
-use crate::index::{Lists, Table};
+use crate::index::{Lists, Table, range};
 use crate::ir::{InstId, Kind, Operand, Value};
 use crate::memory::{SiteId, Sites, first_site_from};
 
@@ -23,14 +23,11 @@ pub(super) struct Slice {
 
 impl Slice {
     pub(super) fn of(Program { code, cfg, values }: &Program<'_>, sites: &Sites) -> Self {
-        let mut work: Vec<Value> = Vec::new();
+        let mut work: Vec<Value> = Vec::with_capacity(sites.len() + cfg.len() + 16);
         for site in sites.values() {
-            work.extend(
-                [Some(site.base), site.size, code.guard(&code.insts[site.inst])]
-                    .into_iter()
-                    .flatten()
-                    .filter_map(Operand::value),
-            );
+            for operand in [Some(site.base), site.size, code.guard(&code.insts[site.inst])] {
+                work.extend(operand.and_then(Operand::value));
+            }
         }
         work.extend(
             cfg.blocks()
@@ -55,20 +52,25 @@ impl Slice {
                     let is_followed = inst.op.kind.is_pure()
                         || matches!(inst.op.kind, Kind::Load | Kind::Shuffle);
                     let skipped = if is_followed { 0 } else { code.sources(inst).len() };
-                    work.extend(
-                        code.operands[inst.input_range()][skipped..]
-                            .iter()
-                            .filter_map(|operand| operand.value()),
-                    );
+                    for operand in &code.operands[inst.input_range()][skipped..] {
+                        work.extend(operand.value().filter(|&input| !needed[input]));
+                    }
                 }
             }
         }
 
-        let mut steps = Lists::with_capacity(code.insts.len());
+        let mut steps = Lists::with_capacity(cfg.len(), code.insts.len());
         for block in cfg.blocks() {
             let first = cfg.insts(block).next().unwrap_or_default();
             let mut site = first_site_from(sites, first);
-            for id in cfg.insts(block) {
+            let mut done = first;
+            let add_evaluated = |steps: &mut Lists<_, _>, from, to| {
+                range(from, to)
+                    .filter(|&id| is_evaluated[id])
+                    .for_each(|id| steps.push(Step::Evaluate(id)));
+            };
+            for id in cfg.effects(code, block) {
+                add_evaluated(&mut steps, std::mem::replace(&mut done, id), id);
                 while site < sites.end() && sites[site].inst == id {
                     steps.push(Step::Access(site));
                     site.0 += 1;
@@ -76,13 +78,10 @@ impl Slice {
                 if code.may_order_warps(id, is_evaluated[id]) {
                     steps.push(Step::Wait(id));
                 }
-                if is_evaluated[id] {
-                    steps.push(Step::Evaluate(id));
-                }
             }
+            add_evaluated(&mut steps, done, InstId(first.0 + cfg.insts(block).len() as u32));
             steps.end_list();
         }
-        let phis: usize = values.phis.values().map(Vec::len).sum();
-        Self { values: needed, size: steps.total() + cfg.len() + phis, steps }
+        Self { values: needed, size: steps.total() + cfg.len() + values.phis.total(), steps }
     }
 }

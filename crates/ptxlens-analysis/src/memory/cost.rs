@@ -117,6 +117,10 @@ impl Pattern {
 
 /// The active lanes' numbers, each once and rising.
 pub(crate) fn distinct<'r>(numbers: &[i64; 32], active: u32, room: &'r mut [i64; 32]) -> &'r [i64] {
+    if active == u32::MAX && numbers.is_sorted_by(|a, b| a < b) {
+        *room = *numbers;
+        return room;
+    }
     let (mut count, mut last, mut is_rising) = (0, None, true);
     for number in lanes(active).map(|lane| Some(numbers[lane % 32])) {
         room[count % 32] = number.unwrap_or(0);

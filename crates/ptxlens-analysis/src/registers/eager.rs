@@ -47,13 +47,14 @@ pub(super) struct Scheduler<'g> {
 
 impl<'g> Scheduler<'g> {
     pub(super) fn new(graph: &'g Graph) -> Self {
+        let longest = graph.longest_block();
         Self {
             graph,
             made_by: Table::filled(graph.words.len(), NodeId(END)),
-            slots: Vec::new(),
-            edges: Vec::new(),
-            ready: BinaryHeap::new(),
-            order: Vec::new(),
+            slots: Vec::with_capacity(longest),
+            edges: Vec::with_capacity(2 * longest),
+            ready: BinaryHeap::with_capacity(longest),
+            order: Vec::with_capacity(longest),
         }
     }
 

@@ -11,18 +11,24 @@ use crate::index::{Lists, Table};
 use crate::ir::{Inst, InstId, Kind, Operand, Product, Value};
 use crate::launch::Setup;
 
+/// How a value is held.
+#[derive(Clone, Copy)]
+struct Held {
+    /// The value whose register serves for it, or `NO_REGISTER`.
+    holder: Value,
+    /// One past the last instruction that took it as an input.
+    taken_by: u32,
+    words: u8,
+    demand: Demand,
+    /// Whether it is a 32-bit value that is only widened and scaled, which one multiply-add does where it is used.
+    is_index: bool,
+}
+
 struct Builder<'f, 'k> {
     facts: &'f Facts<'k>,
-    demands: Table<Value, Demand>,
-    /// The value whose register serves for each. That of `UNDEFINED` means none.
-    holder: Table<Value, Value>,
-    /// Whether it is a 32-bit value that is only widened and scaled, which one multiply-add does where it is used.
-    is_index: Table<Value, bool>,
-    words: Table<Value, u32>,
+    values: Table<Value, Held>,
     nodes: Table<NodeId, Node>,
     inputs: Vec<Value>,
-    /// The last instruction that took each value as an input.
-    taken_by: Table<Value, Option<InstId>>,
     has_uniform_registers: bool,
     is_optimised: bool,
 }
@@ -33,20 +39,15 @@ impl Graph {
     pub(super) fn build(facts: &Facts<'_>, setup: &Setup) -> Self {
         let Program { code, cfg, values } = &facts.program;
         let demands = demands(&facts.program);
-        let words = values.info.iter().map(|(value, info)| match demands[value] {
-            Demand::None => 0,
-            Demand::LowWord => u32::from(info.bits > 1),
-            Demand::All => u32::from(info.bits + 30) / 32,
+        let held = values.info.iter().zip(demands.values()).map(|((holder, info), &demand)| {
+            let words = [0, u8::from(info.bits > 1), (info.bits + 30) / 32][demand as usize];
+            Held { holder, taken_by: 0, words, demand, is_index: false }
         });
         let mut builder = Builder {
             facts,
-            words: words.collect(),
-            demands,
-            holder: values.info.ids().collect(),
-            is_index: Table::filled(values.len(), false),
+            values: held.collect(),
             nodes: Table::with_capacity(code.insts.len()),
             inputs: Vec::with_capacity(2 * code.insts.len()),
-            taken_by: Table::filled(values.len(), None),
             has_uniform_registers: setup.arch.number() >= 75,
             is_optimised: !setup.is_debug,
         };
@@ -59,19 +60,21 @@ impl Graph {
         });
         let by_block = by_block.collect();
 
-        let mut handed_on = Vec::new();
+        let mut handed_on = Vec::with_capacity(2 * values.phis.total());
         for block in cfg.blocks() {
-            for phi in
-                values.phis[block].iter().filter(|phi| builder.demands[phi.value] != Demand::None)
+            for phi in values.phis[block]
+                .iter()
+                .filter(|phi| builder.values[phi.value].demand != Demand::None)
             {
                 let inputs = cfg.predecessors[block]
                     .iter()
                     .zip(&phi.inputs)
-                    .map(|(&from, &input)| (from, builder.holder[input]));
+                    .map(|(&from, &input)| (from, builder.values[input].holder));
                 handed_on.extend(inputs.filter(|&(_, input)| input != NO_REGISTER));
             }
         }
-        let Builder { nodes, inputs, words, .. } = builder;
+        let words = builder.values.values().map(|held| held.words.into()).collect();
+        let Builder { nodes, inputs, .. } = builder;
         Self {
             nodes,
             inputs,
@@ -102,7 +105,7 @@ impl Builder<'_, '_> {
 
     #[inline]
     fn holder_of(&self, operand: Operand) -> Value {
-        operand.value().map_or(NO_REGISTER, |value| self.holder[value])
+        operand.value().map_or(NO_REGISTER, |value| self.values[value].holder)
     }
 
     /// Adds a node, unless the instruction leaves no machine code of its own.
@@ -116,8 +119,8 @@ impl Builder<'_, '_> {
         let (mut end, mut count, mut output_words, mut is_needed) = (0, 0, 0, !is_removable);
         for value in code.written(inst) {
             (end, count) = (value.0 + 1, count + 1);
-            output_words += self.words[value];
-            is_needed |= self.demands[value] != Demand::None;
+            output_words += u32::from(self.values[value].words);
+            is_needed |= self.values[value].demand != Demand::None;
         }
         if !is_needed {
             return;
@@ -127,7 +130,11 @@ impl Builder<'_, '_> {
         for &operand in &code.operands[inst.input_range()] {
             match self.holder_of(operand) {
                 NO_REGISTER => are_all_held = false,
-                held if self.taken_by[held].replace(id) != Some(id) => self.inputs.push(held),
+                held if std::mem::replace(&mut self.values[held].taken_by, id.0 + 1)
+                    != id.0 + 1 =>
+                {
+                    self.inputs.push(held)
+                }
                 _ => {}
             }
         }
@@ -137,7 +144,7 @@ impl Builder<'_, '_> {
             && let Some(holder) = self.folded(inst, outputs.start, self.inputs.len() == first_input)
         {
             self.inputs.truncate(first_input);
-            return code.written(inst).for_each(|value| self.holder[value] = holder);
+            return code.written(inst).for_each(|value| self.values[value].holder = holder);
         }
         let materialised = if are_all_held { 0 } else { self.materialised(inst) };
         self.nodes.push(Node {
@@ -160,10 +167,10 @@ impl Builder<'_, '_> {
         for (index, &operand) in code.sources(inst).iter().enumerate() {
             let words = match operand {
                 Operand::Value(value)
-                    if self.holder[value] == NO_REGISTER
+                    if self.values[value].holder == NO_REGISTER
                         && values.constant(code, operand) != Some(0) =>
                 {
-                    self.words[value]
+                    u32::from(self.values[value].words)
                 }
                 Operand::Constant(constant) if constant != 0 && !(is_memory && index == 1) => {
                     inst.op.ty.bits().div_ceil(32).min(2)
@@ -223,7 +230,7 @@ impl Builder<'_, '_> {
         };
         let all_free = no_inputs && code.sources(inst).iter().all(is_free);
         let is_constant = values.constant(code, second).is_some();
-        let is_index = first.value().is_some_and(|value| self.is_index[value]);
+        let is_index = first.value().is_some_and(|value| self.values[value].is_index);
         let is_integer = || !inst.op.is_float() && !inst.op.ty.is_float();
         let widens = || inst.op.ty.bits() == 64 && inst.op.source_ty.bits() < 64;
         let holder = match inst.op.kind {
@@ -256,12 +263,12 @@ impl Builder<'_, '_> {
             }
             // A constant offset goes into the address, or is added again where it is used.
             Kind::Add if is_constant => {
-                self.is_index[result] = is_index;
+                self.values[result].is_index = is_index;
                 self.holder_of(first)
             }
             Kind::Or if is_constant => self.holder_of(first),
             // A shared address is a register plus a uniform base.
-            Kind::Add if is_free(&first) && self.demands[result] == Demand::LowWord => {
+            Kind::Add if is_free(&first) && self.values[result].demand == Demand::LowWord => {
                 self.holder_of(second)
             }
             Kind::Convert if widens() => self.index(result, first),
@@ -273,7 +280,7 @@ impl Builder<'_, '_> {
     }
 
     fn index(&mut self, result: Value, source: Operand) -> Value {
-        self.is_index[result] = true;
+        self.values[result].is_index = true;
         self.holder_of(source)
     }
 }

@@ -85,6 +85,10 @@ impl Graph {
         &self.nodes.values().as_slice()[start.0 as usize..end.0 as usize]
     }
 
+    pub(super) fn longest_block(&self) -> usize {
+        self.by_block.ids().map(|block| self.written(block).len()).max().unwrap_or(0)
+    }
+
     /// Those of all the nodes of a block.
     pub(super) fn inputs_of(&self, block: BlockId) -> &[Value] {
         match self.nodes_of(block) {

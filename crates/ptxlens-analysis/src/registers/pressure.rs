@@ -43,7 +43,8 @@ impl<'g> Liveness<'g> {
         graph: &'g Graph,
         Program { cfg, values, .. }: &'g Program<'_>,
     ) -> Option<Self> {
-        let (mut exposed, mut written) = (Vec::new(), Vec::new());
+        let (mut exposed, mut written) =
+            (Vec::with_capacity(graph.nodes.len()), Vec::with_capacity(graph.nodes.len() / 2));
         let mut last_seen: Table<Value, BlockId> =
             values.info.values().map(|info| info.block).collect();
         for block in cfg.blocks() {
@@ -65,7 +66,7 @@ impl<'g> Liveness<'g> {
             live_in: LiveIn::compute(cfg, values.len(), &exposed, &written)?,
             marks: graph.words.values().map(|&words| Mark { walk: 0, words }).collect(),
             walk: 0,
-            leaving: Vec::new(),
+            leaving: Vec::with_capacity(64),
             leaving_words: 0,
         })
     }

@@ -31,13 +31,15 @@ pub(super) struct Scheduler<'g> {
 
 impl<'g> Scheduler<'g> {
     pub(super) fn new(graph: &'g Graph) -> Self {
+        let longest = graph.longest_block();
+        let room = || Vec::with_capacity(longest);
         Self {
             graph,
             values: Table::filled(graph.words.len(), State::default()),
             is_placed: Table::filled(graph.nodes.len(), false),
-            order: Vec::new(),
-            stack: Vec::new(),
-            waiting_loads: Default::default(),
+            order: room(),
+            stack: room(),
+            waiting_loads: [room(), room()],
         }
     }
 

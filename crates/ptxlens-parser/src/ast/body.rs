@@ -47,7 +47,10 @@ impl<'a> Body<'a> {
     /// Everything between the outer braces. Inner scopes are [`Statement::Open`] and [`Statement::Close`].
     #[inline]
     pub fn statements(&self) -> impl ExactSizeIterator<Item = Statement<'_>> + Clone {
-        self.entries.iter().map(|entry| self.view(entry))
+        self.entries.iter().map(
+            #[inline(always)]
+            |entry| self.view(entry),
+        )
     }
 
     /// The statement at that index, which is how [`SymbolKind`](crate::SymbolKind) names one.

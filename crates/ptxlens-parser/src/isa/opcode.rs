@@ -55,8 +55,10 @@ macro_rules! opcodes {
 
         impl Opcode {
             /// The kind of work that it does.
+            #[inline]
             pub fn class(self) -> Class {
-                match self { $($(Self::$variant)|* => Class::$class,)* }
+                const CLASSES: &[(Opcode, Class)] = &[$($((Opcode::$variant, Class::$class),)*)*];
+                CLASSES[self as usize].1
             }
 
             pub(crate) fn writes(self) -> Writes {

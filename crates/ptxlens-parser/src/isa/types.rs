@@ -1,4 +1,4 @@
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 enum Family {
     Predicate,
     Bits,
@@ -17,12 +17,16 @@ macro_rules! types {
 
         impl Type {
             /// Its width in bits. A packed type counts all its parts.
+            #[inline]
             pub fn bits(self) -> u32 {
-                match self { $($(Self::$variant => $bits,)*)* }
+                const BITS: &[u32] = &[$($($bits,)*)*];
+                BITS[self as usize]
             }
 
+            #[inline]
             fn family(self) -> Family {
-                match self { $($(Self::$variant)|* => Family::$family,)* }
+                const FAMILIES: &[(Type, Family)] = &[$($((Type::$variant, Family::$family),)*)*];
+                FAMILIES[self as usize].1
             }
         }
     };
@@ -61,21 +65,25 @@ types! {
 
 impl Type {
     /// Its size in whole bytes.
+    #[inline]
     pub fn bytes(self) -> u32 {
         self.bits().div_ceil(8)
     }
 
     /// Whether it is a floating-point type, packed or not.
+    #[inline]
     pub fn is_float(self) -> bool {
         self.family() == Family::Float
     }
 
     /// Whether it is a signed integer type, packed or not.
+    #[inline]
     pub fn is_signed(self) -> bool {
         self.family() == Family::Signed
     }
 
     /// Whether it holds one integer, or untyped bits, of 8 to 64 bits.
+    #[inline]
     pub fn is_integer(self) -> bool {
         use Type::*;
         matches!(self, B8 | B16 | B32 | B64 | U8 | U16 | U32 | U64 | S8 | S16 | S32 | S64)

@@ -58,6 +58,8 @@ impl<'a> BodyParser<'a> {
                 entries: Vec::with_capacity(statements),
                 operands: Vec::with_capacity(3 * statements),
                 mnemonics: Vec::with_capacity(mnemonics),
+                variables: Vec::with_capacity(statements.min(8)),
+                labels: Vec::with_capacity(statements / 16),
                 ..Body::default()
             },
         };

@@ -24,8 +24,11 @@ pub(super) enum Role {
 #[derive(Clone, Copy)]
 struct Declaration {
     kind: SymbolKind,
-    /// Unique in the body, and larger for later declarations.
+    /// Its index in `Names::declarations`, so larger for later ones.
     serial: u32,
+    /// The one of the same name that it hides, and how many are hidden in all.
+    hides: Option<u32>,
+    hidden: usize,
     /// How many names a range has.
     count: u32,
     /// Where its names start in `Names::slots`. A huge range has none: `x<2000000000>` is valid.
@@ -79,8 +82,9 @@ struct Scope<'a> {
 #[derive(Default)]
 pub(super) struct Names<'a> {
     symbols: Vec<Symbol<'a>>,
-    singles: FxHashMap<&'a str, Vec<Declaration>>,
-    ranges: FxHashMap<&'a str, Vec<Declaration>>,
+    /// The declaration that each name in scope has.
+    singles: FxHashMap<&'a str, Option<u32>>,
+    ranges: FxHashMap<&'a str, Option<u32>>,
     /// Whether a single name could hide one of a range. Compilers seldom declare such names.
     has_numbered_singles: bool,
     shortcuts: [Shortcut; 1 << SHORTCUT_BITS],
@@ -88,7 +92,7 @@ pub(super) struct Names<'a> {
     most_slots: usize,
     /// The names of declarations without slots, by serial and index.
     overflow: FxHashMap<(u32, u32), Option<SymbolId>>,
-    declarations: u32,
+    declarations: Vec<Declaration>,
     /// A name that was declared more often than scopes can nest, and where.
     pub(super) redeclared: Option<(&'a str, u32)>,
     innermost: Scope<'a>,
@@ -99,6 +103,10 @@ impl<'a> Names<'a> {
     pub(super) fn with_capacity(symbols: usize) -> Self {
         Self {
             symbols: Vec::with_capacity(symbols),
+            declarations: Vec::with_capacity(32),
+            singles: FxHashMap::with_capacity_and_hasher(14, Default::default()),
+            ranges: FxHashMap::with_capacity_and_hasher(7, Default::default()),
+            slots: Vec::with_capacity(2 * symbols),
             most_slots: 64 * symbols + 1024,
             ..Self::default()
         }
@@ -116,7 +124,9 @@ impl<'a> Names<'a> {
         let closed = std::mem::replace(&mut self.innermost, self.outer.pop().unwrap_or_default());
         for (name, is_range) in closed.declared {
             let table = if is_range { &mut self.ranges } else { &mut self.singles };
-            table.get_mut(name).and_then(Vec::pop);
+            if let Some(current) = table.get_mut(name) {
+                *current = current.and_then(|serial| self.declarations[serial as usize].hides);
+            }
             if is_range {
                 self.shortcuts = Default::default();
             }
@@ -145,16 +155,20 @@ impl<'a> Names<'a> {
             self.slots.resize(end, None);
         }
         let table = if is_range { &mut self.ranges } else { &mut self.singles };
-        let declaration = Declaration { kind, serial: self.declarations, count, first_slot };
-        let alike = table.entry(variable.name).or_default();
+        let serial = self.declarations.len() as u32;
+        let mut hides = table.insert(variable.name, Some(serial)).flatten();
+        let hidden = self.declaration(hides).map_or(0, |outer| outer.hidden + 1);
         // Only a name declared twice in a scope gets here, and each use of a range may have to search them all.
-        if alike.len() > 1 + MAX_SCOPE_DEPTH {
+        if hidden > MAX_SCOPE_DEPTH + 1 {
             self.redeclared.get_or_insert((variable.name, variable.span.start));
-            alike.clear();
+            hides = None;
         }
-        alike.push(declaration);
-        self.declarations += 1;
+        self.declarations.push(Declaration { kind, serial, hides, hidden, count, first_slot });
         self.innermost.declared.push((variable.name, is_range));
+    }
+
+    fn declaration(&self, serial: Option<u32>) -> Option<Declaration> {
+        serial.map(|serial| self.declarations[serial as usize])
     }
 
     pub(super) fn define_label(
@@ -192,7 +206,7 @@ impl<'a> Names<'a> {
 
     #[cold]
     fn shortcut(&self, name: &str, packed_stem: u64) -> Option<Shortcut> {
-        let range = self.ranges.get(split_number(name)?.0)?.last()?;
+        let range = self.declaration(*self.ranges.get(split_number(name)?.0)?)?;
         let first_slot = range.first_slot.filter(|_| !self.has_numbered_singles)?;
         Some(Shortcut { packed_stem, first_slot, count: range.count, kind: range.kind })
     }
@@ -200,9 +214,12 @@ impl<'a> Names<'a> {
     /// `remaining` places the name, should it turn out to be undeclared.
     pub(super) fn resolve(&mut self, name: &'a str, role: Role, remaining: usize) -> SymbolId {
         let in_range = split_number(name).and_then(|(stem, index)| {
-            Some((*self.ranges.get(stem)?.iter().rev().find(|range| index < range.count)?, index))
+            let innermost = self.declaration(*self.ranges.get(stem)?);
+            let mut outwards =
+                std::iter::successors(innermost, |range| self.declaration(range.hides));
+            Some((outwards.find(|range| index < range.count)?, index))
         });
-        let single = || Some((*self.singles.get(name)?.last()?, 0));
+        let single = || Some((self.declaration(*self.singles.get(name)?)?, 0));
         let found = match in_range {
             Some(found) if self.has_numbered_singles => {
                 single().filter(|s| s.0.serial > found.0.serial).or(in_range)

@@ -1,3 +1,4 @@
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -38,7 +39,8 @@ impl Analyze {
         let denied = findings
             .filter(|finding| self.deny.iter().any(|denied| denied.covers(finding)))
             .count();
-        self.reporting.write_report(outcome.report)?;
+        // The program is about to end, so the report is not freed piece by piece.
+        self.reporting.write_report(&mut ManuallyDrop::new(outcome.report))?;
         if denied > 0 {
             messages::error(&format!("--deny covers {denied} of the findings"));
         }
