@@ -26,7 +26,7 @@ pub(crate) struct Costs {
     unknown: u32,
     /// The wasteful patterns that unrolling could multiply.
     looped: BTreeSet<Pattern>,
-    /// The first access of each pattern.
+    /// The first access of each wasteful pattern.
     places: BTreeMap<Pattern, Place>,
 }
 
@@ -60,9 +60,10 @@ impl Costs {
             match figures.and_then(|(cost, ideal)| Pattern::new(cost, ideal)) {
                 Some(pattern) => {
                     *costs.known.entry(pattern).or_default() += 1;
-                    if access.loop_depth > 0 && pattern.waste() > 0.0 {
-                        costs.looped.insert(pattern);
+                    if pattern.waste() == 0.0 {
+                        continue;
                     }
+                    costs.looped.extend((access.loop_depth > 0).then_some(pattern));
                     let place = || Place { line: Some(access.line), source: access.source.clone() };
                     costs.places.entry(pattern).or_insert_with(place);
                 }
