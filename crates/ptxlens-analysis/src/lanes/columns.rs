@@ -21,6 +21,8 @@ impl Offsets {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+// Without padding a sum takes 16 bytes, and sums are copied all the time.
+#[repr(C, packed(4))]
 pub(crate) struct Column {
     pub(crate) base: i64,
     pub(crate) offsets: Offsets,

@@ -71,7 +71,7 @@ pub(crate) enum Meaning {
     Named(Operand),
     Result(Kind, Width, Sum, Sum),
     /// One that equals no other.
-    Fresh(u32),
+    Fresh,
 }
 
 #[derive(Clone, Copy)]
@@ -80,6 +80,8 @@ pub(crate) struct SymbolInfo {
     pub(crate) cause: Cause,
     /// Whether warps may differ in it.
     pub(crate) is_per_warp: bool,
+    /// The sum that is only this.
+    alone: Sum,
 }
 
 /// Everything that sums and conditions refer to.
@@ -116,17 +118,23 @@ impl Store {
     }
 
     pub(super) fn symbol(&mut self, meaning: Meaning, cause: Cause, is_per_warp: bool) -> Sum {
-        *self.by_meaning.entry(meaning).or_insert_with(|| {
-            let symbol = self.symbols.push(SymbolInfo { meaning, cause, is_per_warp });
-            Sum {
-                column: Column::ZERO,
-                terms: self.terms.intern(&[Term { symbol, factor: Column::of(1) }]).0,
-            }
+        let known = self.by_meaning.get(&meaning).copied();
+        known.unwrap_or_else(|| {
+            let sum = self.new_symbol(meaning, cause, is_per_warp);
+            self.by_meaning.insert(meaning, sum);
+            sum
         })
     }
 
     pub(super) fn fresh(&mut self, cause: Cause, is_per_warp: bool) -> Sum {
-        self.symbol(Meaning::Fresh(self.symbols.end().0), cause, is_per_warp)
+        self.new_symbol(Meaning::Fresh, cause, is_per_warp)
+    }
+
+    fn new_symbol(&mut self, meaning: Meaning, cause: Cause, is_per_warp: bool) -> Sum {
+        let term = Term { symbol: self.symbols.end(), factor: Column::of(1) };
+        let alone = Sum { column: Column::ZERO, terms: self.terms.intern(&[term]).0 };
+        self.symbols.push(SymbolInfo { meaning, cause, is_per_warp, alone });
+        alone
     }
 
     /// The unknown result of an operation on two sums that a warp shares.
@@ -271,7 +279,7 @@ impl Store {
         for x in TermList::from(self.terms(a)) {
             for y in TermList::from(self.terms(b)) {
                 let [first, second] = [x.symbol.min(y.symbol), x.symbol.max(y.symbol)]
-                    .map(|symbol| self.by_meaning[&self.symbols[symbol].meaning]);
+                    .map(|symbol| self.symbols[symbol].alone);
                 let both = self.result(Kind::Mul(Product::Low), Width::S64, first, second);
                 let factor = self.columns.mul(x.factor, y.factor);
                 let term = self.times(both, factor);
