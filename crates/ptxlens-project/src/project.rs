@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ptxlens_analysis::{Arch, ValueError};
+use ptxlens_analysis::{Arch, RuleThresholds, ValueError};
 use ptxlens_diff::DiffThresholds;
 use ptxlens_parser::LineIndex;
 
@@ -13,9 +13,6 @@ use crate::{Error, Exact, Ptxas, Settings, config};
 /// The name of a project's configuration.
 pub const CONFIG_FILE: &str = "ptxlens.toml";
 const BASELINE_FILE: &str = "ptxlens-baseline.json";
-/// The fields of [`ptxlens_analysis::RuleThresholds`].
-const RULE_THRESHOLDS: [&str; 4] =
-    ["uncoalesced-ratio", "bank-conflict-note", "bank-conflict-warning", "low-occupancy"];
 const PTXAS_TIME_LIMIT: Duration = Duration::from_secs(600);
 
 /// Kernels, how they are launched, and the baseline that they are held to. The default has no inputs.
@@ -98,10 +95,10 @@ impl Project {
     pub fn set_threshold(&mut self, name: &str, value: f64) -> Result<(), Error> {
         let set = if DiffThresholds::NAMES.contains(&&name.replace('-', "_")[..]) {
             self.thresholds.set(name, value).map_err(|error| error.to_string())
-        } else if RULE_THRESHOLDS.contains(&&name.replace('_', "-")[..]) {
+        } else if RuleThresholds::NAMES.contains(&&name.replace('_', "-")[..]) {
             self.settings.options.thresholds.set(name, value).map_err(|error| error.to_string())
         } else {
-            let names = DiffThresholds::NAMES.iter().copied().chain(RULE_THRESHOLDS);
+            let names = DiffThresholds::NAMES.iter().chain(RuleThresholds::NAMES).copied();
             Err(ValueError::misspelt(name, "a threshold", names).to_string())
         };
         set.map_err(Error::Threshold)

@@ -130,3 +130,13 @@ fn the_version_is_taken_where_the_log_has_it() {
     let log = format!("Cuda compilation tools, release 11.8, V11.8.89\r\n{CUDA_11}");
     assert_eq!(measured(&log, "tight", "sm_80").ptxas_version.as_deref(), Some("11.8.89"));
 }
+
+#[test]
+fn a_log_that_stops_inside_a_kernels_resources_gives_none_for_it() {
+    let end = TWO_ARCHS.find("256 bytes smem").unwrap() + "256 bytes smem".len();
+    let arch = TWO_ARCHS[..end].rsplit_once("' for '").unwrap().1.split('\'').next().unwrap();
+    assert_eq!(measured(&TWO_ARCHS[..end], "roomy", arch).shared_bytes, Some(256));
+    for lost in 1..="256 bytes smem".len() {
+        assert!(Log::parse(&TWO_ARCHS[..end - lost]).measured("roomy", arch).is_err());
+    }
+}

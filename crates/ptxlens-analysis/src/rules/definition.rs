@@ -130,18 +130,22 @@ impl Default for RuleThresholds {
 }
 
 impl RuleThresholds {
+    /// The names that [`set`](Self::set) takes.
+    pub const NAMES: &[&str] =
+        &["uncoalesced-ratio", "bank-conflict-note", "bank-conflict-warning", "low-occupancy"];
+
     /// Sets one by the name of its field, with `-` or `_` between the words.
     pub fn set(&mut self, name: &str, value: f64) -> Result<(), ValueError> {
         let ratio = (1.0..=f64::MAX, "a ratio of 1 or more");
         let fields = [
-            ("uncoalesced-ratio", &mut self.uncoalesced_ratio, ratio.clone()),
-            ("bank-conflict-note", &mut self.bank_conflict_note, ratio.clone()),
-            ("bank-conflict-warning", &mut self.bank_conflict_warning, ratio),
-            ("low-occupancy", &mut self.low_occupancy, (0.0..=1.0, "an occupancy from 0 to 1")),
+            (&mut self.uncoalesced_ratio, ratio.clone()),
+            (&mut self.bank_conflict_note, ratio.clone()),
+            (&mut self.bank_conflict_warning, ratio),
+            (&mut self.low_occupancy, (0.0..=1.0, "an occupancy from 0 to 1")),
         ];
-        let names = fields.each_ref().map(|field| field.0);
-        let found = fields.into_iter().find(|field| field.0 == name.replace('_', "-"));
-        let (_, field, (range, expected)) =
+        let names = Self::NAMES.iter().copied();
+        let found = names.clone().zip(fields).find(|field| field.0 == name.replace('_', "-"));
+        let (_, (field, (range, expected))) =
             found.ok_or_else(|| ValueError::misspelt(name, "a threshold", names))?;
         *field = Some(value)
             .filter(|value| range.contains(value))

@@ -77,6 +77,16 @@ impl Usage {
     }
 }
 
+/// The text without a last line that stops in the middle of a kernel's resources, whose shared memory would read as 0.
+pub(super) fn without_cut_line(text: &str) -> &str {
+    const ENDINGS: [&str; 9] =
+        ["registers", "barriers", "mem", "]", ")", "size", "textures", "surfaces", "samplers"];
+    let (whole, last) = text.split_at(text.rfind(['\n', '\r']).map_or(0, |at| at + 1));
+    let is_cut =
+        last.contains(" registers") && !ENDINGS.iter().any(|end| last.trim_end().ends_with(end));
+    if is_cut { whole } else { text }
+}
+
 /// The number in MSBuild's `3>`, which tells apart the projects that it builds at once.
 pub(super) fn project(line: &str) -> Option<u32> {
     line.split_once('>')?.0.trim_start().split(':').next()?.parse().ok()

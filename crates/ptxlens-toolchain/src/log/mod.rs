@@ -62,7 +62,7 @@ impl Log {
     pub fn parse(text: &str) -> Self {
         let mut log = Self { version: version(text).map(str::to_owned), ..Self::default() };
         let mut readers: HashMap<_, Reader<'_>> = HashMap::new();
-        for text in text.split(['\n', '\r']) {
+        for text in line::without_cut_line(text).split(['\n', '\r']) {
             if let Some(line) = Line::read(text) {
                 readers.entry(line::project(text)).or_default().read(line, &mut log);
             }
