@@ -142,8 +142,9 @@ fn add_called_frames(report: &mut KernelReport, measured: &Measured, reach: &Rea
         reach.functions[1..].iter().map(|called| called.function.name).collect();
     let frames =
         measured.functions.iter().filter(|frame| frame.stack_bytes + frame.spill_store_bytes > 0);
-    report.memory.called_frames =
-        frames.filter(|frame| called.contains(&*frame.name)).cloned().collect();
+    let own = &mut report.memory.called_frames;
+    own.extend(frames.filter(|frame| called.contains(&*frame.name)).cloned());
+    own.iter_mut().for_each(|frame| frame.demangled_name = demangle(&frame.name));
 }
 
 /// As ptxas counts them: one more than the highest number, or all where a number is computed.

@@ -35,6 +35,8 @@ records! {
     pub struct FunctionFrame {
         /// Its name in the PTX.
         pub name: String,
+        /// In a report, its C++ or Rust name, or `name` again.
+        pub demangled_name: String,
         /// Its stack frame.
         pub stack_bytes: u64,
         /// Bytes of its spill stores.

@@ -31,7 +31,7 @@ fn a_log_gives_the_figures_and_the_spills_of_called_functions() {
         "32 per thread (from ptxas), limit 32",
         "Stack frame  216 bytes",
         "8 bytes of stores and 0 of loads in the kernel's own code",
-        "_Z6helperPKfi, which spills: 420 bytes of stores and 428 of loads",
+        "helper(float const*, int), which spills: 420 bytes of stores and 428 of loads",
     ] {
         assert!(done.stdout.contains(expected), "{}", done.stdout);
     }

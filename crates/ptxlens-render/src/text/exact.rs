@@ -40,7 +40,7 @@ pub(super) fn write(page: &mut Page, kernel: &KernelReport) {
         let spills = spills(frame.spill_store_bytes, frame.spill_load_bytes)
             .map(|spills| format!("spills: {spills}"));
         let facts: Vec<_> = stack.into_iter().chain(spills).collect();
-        page.field("Calls", &format!("{}, which {}", frame.name, facts.join(" and ")));
+        page.field("Calls", &format!("{}, which {}", frame.demangled_name, facts.join(" and ")));
     }
 }
 
