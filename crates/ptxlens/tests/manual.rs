@@ -121,6 +121,22 @@ fn the_readme_installs_this_package() {
 }
 
 #[test]
+fn links_lead_to_a_file_and_a_heading() {
+    let mut broken = Vec::new();
+    for (path, page) in all_pages() {
+        for link in page.links.iter().filter(|link| !link.contains("://")) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let has_anchor = || Page::read(&target).anchors.iter().any(|it| it == anchor);
+            if !(target.exists() && (anchor.is_empty() || has_anchor())) {
+                broken.push(format!("{}: {link}", path.display()));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
+}
+
+#[test]
 fn the_readme_lists_every_page() {
     let links = Page::read(&root().join("README.md")).links;
     for page in manual() {
