@@ -47,7 +47,7 @@ impl Repository {
     pub fn locate_findings(&self, report: &mut Report) {
         for kernel in &mut report.kernels {
             for source in kernel.warnings.iter_mut().filter_map(|it| it.source.as_mut()) {
-                source.file = self.locate(&source.file, Some(&kernel.file));
+                source.file = self.locate(&source.file, Some(&kernel.file)).into();
             }
         }
     }
@@ -56,7 +56,7 @@ impl Repository {
     pub fn locate_changes(&self, diff: &mut DiffReport) {
         for kernel in &mut diff.kernels {
             for source in kernel.changes.iter_mut().filter_map(|it| it.source.as_mut()) {
-                source.file = self.locate(&source.file, kernel.file.as_deref());
+                source.file = self.locate(&source.file, kernel.file.as_deref()).into();
             }
         }
     }

@@ -13,7 +13,7 @@ fn report(name: &str, file: &str, line: u32) -> Report {
     let finding = build!(Finding {
         rule: "bank-conflict".to_owned(),
         line: Some(line + 30),
-        source: Some(build!(SourceLocation { file: file.to_owned(), line, column: 3 })),
+        source: Some(build!(SourceLocation { file: file.into(), line, column: 3 })),
         description: format!("{name} conflicts"),
         impact: "32 wavefronts".to_owned(),
         suggestion: "pad it to `[32][33]`".to_owned(),

@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use crate::{
     Access, Detail, Finding, Launch, Loop, Memory, Occupancy, Registers, Roofline, SCHEMA_VERSION,
@@ -93,7 +94,7 @@ records! {
     #[derive(Eq, PartialOrd, Ord, Hash)]
     pub struct SourceLocation {
         /// The path as the compiler saw it.
-        pub file: String,
+        pub file: Arc<str>,
         /// Counted from 1.
         pub line: u32,
         /// Counted from 1, or 0 if the compiler gave none.

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use crate::{FunctionFrame, SourceLocation};
 
 records! {
@@ -47,6 +49,7 @@ records! {
     }
 
     /// One instruction's access to one space.
+    // Accesses are most of a report, so they share their texts.
     pub struct Access {
         /// The line of the PTX.
         pub line: u32,
@@ -64,13 +67,13 @@ records! {
         pub ideal: Option<u32>,
         /// Another warp or a later pass, if one is further from its ideal.
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        pub worst: Option<WorstCase>,
+        pub worst: Option<Box<WorstCase>>,
         /// Why `cost` is not known.
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        pub unknown: Option<String>,
+        pub unknown: Option<Arc<str>>,
         /// Why a later pass or call has no cost, though the first has. `worst` does not cover it.
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        pub later_unknown: Option<String>,
+        pub later_unknown: Option<Arc<str>>,
         /// What `cost` takes for granted.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub assumptions: Vec<Assumption>,

@@ -9,6 +9,7 @@ use ptxlens_render::{Diagnostics, HtmlOptions, SourceLines, TextOptions};
 use ptxlens_report::Report;
 
 use crate::Status;
+use crate::json;
 use crate::messages;
 use crate::output::Destination;
 
@@ -41,7 +42,9 @@ impl Reporting {
 
     pub fn write_report(&self, report: &mut Report) -> Result<()> {
         self.destination.write_text(&match self.format {
-            Format::Json => return self.destination.write_json(report),
+            Format::Json => {
+                return self.destination.write_with(|out| json::write_report(out, report));
+            }
             Format::Text => ptxlens_render::text(report, &self.text_options(source_lines(report))),
             Format::Markdown => {
                 Repository::around(Path::new(""))?.locate_findings(report);

@@ -3,7 +3,8 @@
 mod cost;
 mod shapes;
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -63,9 +64,11 @@ impl Session {
         command
     }
 
-    fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
+    fn write(&self, name: &str, text: &shapes::Text) -> Result<PathBuf> {
         let path = self.scratch.path().join(name);
-        fs::write(&path, text)?;
+        let mut file = BufWriter::new(File::create(&path)?);
+        write!(file, "{text}")?;
+        file.flush()?;
         Ok(path)
     }
 

@@ -1,6 +1,7 @@
 //! From `.loc` to the line that the user wrote.
 
 use std::num::NonZeroU32;
+use std::sync::Arc;
 
 use ptxlens_parser::{Location, Position};
 use ptxlens_report::{SourceLocation, build};
@@ -48,7 +49,7 @@ pub(crate) struct SourceId(NonZeroU32);
 #[derive(Default)]
 pub(crate) struct Sources {
     /// Each file in use, and whether it is a library's.
-    files: FxHashMap<u32, Option<(String, bool)>>,
+    files: FxHashMap<u32, Option<(Arc<str>, bool)>>,
     positions: Vec<Position>,
     ids: FxHashMap<Position, SourceId>,
     /// For a position that was last seen inlined, what it resolved to.
@@ -65,7 +66,7 @@ impl Sources {
         let position = location.position;
         let file = self.files.entry(position.file);
         let file = file.or_insert_with(|| {
-            paths.get(&position.file).map(|path| (path.clone(), is_library(path)))
+            paths.get(&position.file).map(|path| (Arc::from(&**path), is_library(path)))
         });
         let is_library = file.as_ref().is_some_and(|&(_, is_library)| is_library);
         let own = Some(position).filter(|_| file.is_some() && position.line > 0);

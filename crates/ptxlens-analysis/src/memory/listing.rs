@@ -1,10 +1,13 @@
 //! Accesses as the report gives them.
 
+use std::sync::Arc;
+
 use ptxlens_report::{Access, Metric, Space, WorstCase, build};
+use rustc_hash::FxHashMap;
 
 use super::Site;
 use crate::facts::Facts;
-use crate::ir::Kind;
+use crate::ir::{Code, Kind};
 use crate::lanes::{Cause, Gap, Observed, Sample};
 
 /// One entry for each instruction and space. A function that is called from several places gives the figure of its
@@ -19,6 +22,7 @@ pub(crate) fn list(facts: &Facts<'_>) -> Vec<Access> {
     if code.frames.len() > 1 {
         ids.sort_by_key(|id| (place(id), !facts.trace.sites[*id].was_run()));
     }
+    let mut texts = Texts::default();
     let merged = ids.chunk_by(|a, b| place(a) == place(b)).map(|copies| {
         let samples = copies.iter().filter_map(|&id| facts.trace.sites[id].worst);
         let worst = samples
@@ -33,6 +37,7 @@ pub(crate) fn list(facts: &Facts<'_>) -> Vec<Access> {
             facts,
             &facts.sites[copies[0]],
             &Observed { worst, later, ..facts.trace.sites[copies[0]] },
+            &mut texts,
         )
     });
     let mut accesses = Vec::with_capacity(ids.len());
@@ -40,7 +45,12 @@ pub(crate) fn list(facts: &Facts<'_>) -> Vec<Access> {
     accesses
 }
 
-fn entry(facts: &Facts<'_>, site: &Site, observed: &Observed) -> Access {
+fn entry(facts: &Facts<'_>, site: &Site, observed: &Observed, texts: &mut Texts) -> Access {
+    let mut text = |reason: Reason| {
+        Arc::clone(
+            texts.entry(reason).or_insert_with(|| reason.describe(&facts.program.code).into()),
+        )
+    };
     let (code, cfg) = (&facts.program.code, &facts.program.cfg);
     let inst = &code.insts[site.inst];
     let first = observed.first.and_then(Result::ok);
@@ -62,34 +72,55 @@ fn entry(facts: &Facts<'_>, site: &Site, observed: &Observed) -> Access {
         cost: first.map(|first| first.cost.actual),
         ideal: first.map(|first| first.cost.ideal),
         worst: observed.worst.filter(is_worse).map(|worst| {
-            build!(WorstCase {
+            Box::new(build!(WorstCase {
                 cost: worst.cost.actual,
                 ideal: worst.cost.ideal,
                 warp: worst.warp,
                 iteration: worst.iteration
-            })
+            }))
         }),
-        unknown: first.is_none().then(|| why_unknown(facts, site, observed)),
-        later_unknown: observed.later.filter(|_| first.is_some()).map(|cause| cause.describe(code)),
+        unknown: first.is_none().then(|| text(why_unknown(facts, site, observed))),
+        later_unknown: observed
+            .later
+            .filter(|_| first.is_some())
+            .map(|cause| text(Reason::Address(cause))),
         assumptions: if first.is_some() { observed.doubts.assumptions() } else { Vec::new() },
         loop_depth: cfg.loop_depth(site.inst),
         source: code.sources.location(inst.source),
     })
 }
 
-fn why_unknown(facts: &Facts<'_>, site: &Site, observed: &Observed) -> String {
+/// Why an access has no cost.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Reason {
+    Address(Cause),
+    Stride(Cause),
+    Lanes(Cause),
+    Plain(&'static str),
+}
+
+type Texts = FxHashMap<Reason, Arc<str>>;
+
+impl Reason {
+    fn describe(self, code: &Code<'_>) -> String {
+        match self {
+            Self::Address(cause) => cause.describe(code),
+            Self::Stride(Cause::Parameter(field)) => {
+                format!("stride is parameter {field}: pass `--arg {field}=N`")
+            }
+            Self::Stride(cause) => format!("stride {}", cause.describe(code)),
+            Self::Lanes(cause) => format!("the choice of lanes {}", cause.describe(code)),
+            Self::Plain(text) => text.to_owned(),
+        }
+    }
+}
+
+fn why_unknown(facts: &Facts<'_>, site: &Site, observed: &Observed) -> Reason {
     let code = &facts.program.code;
     let reason = match (observed.first, code.insts[site.inst].op.kind) {
-        (Some(Err(Gap::Stride { cause: Cause::Parameter(field), .. })), _) => {
-            return format!("stride is parameter {field}: pass `--arg {field}=N`");
-        }
-        (Some(Err(Gap::Stride { cause, .. })), _) => {
-            return format!("stride {}", cause.describe(code));
-        }
-        (Some(Err(Gap::Address(cause))), _) => return cause.describe(code),
-        (Some(Err(Gap::Lanes(cause))), _) => {
-            return format!("the choice of lanes {}", cause.describe(code));
-        }
+        (Some(Err(Gap::Stride { cause, .. })), _) => return Reason::Stride(cause),
+        (Some(Err(Gap::Address(cause))), _) => return Reason::Address(cause),
+        (Some(Err(Gap::Lanes(cause))), _) => return Reason::Lanes(cause),
         (_, Kind::BulkCopy) => "the copy engine moves it, not the lanes",
         (_, Kind::LoadFragment | Kind::StoreFragment) => {
             "which lane takes which element of a wmma fragment is not documented"
@@ -103,7 +134,7 @@ fn why_unknown(facts: &Facts<'_>, site: &Site, observed: &Observed) -> String {
         _ if site.pattern.is_none() => "its size is not known",
         _ => "no thread runs it with this block and these arguments",
     };
-    reason.to_owned()
+    Reason::Plain(reason)
 }
 
 /// Ideal over actual sectors, among the global accesses whose cost is known.

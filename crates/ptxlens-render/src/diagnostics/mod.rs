@@ -96,7 +96,7 @@ impl Owner<'_> {
                 column: None,
             }),
             source: source.map(|source| Place {
-                file: source.file.clone(),
+                file: source.file.to_string(),
                 line: counted(source.line),
                 column: counted(source.column),
             }),

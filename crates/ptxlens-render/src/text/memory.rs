@@ -114,7 +114,9 @@ fn costs(page: &mut Page, kernel: &KernelReport) {
         write_groups(
             page,
             "",
-            unknown.iter().map(|&access| (access, access.unknown.clone().unwrap_or_default())),
+            unknown
+                .iter()
+                .map(|&access| (access, access.unknown.as_deref().unwrap_or_default().to_owned())),
         );
     }
 

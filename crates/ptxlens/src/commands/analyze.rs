@@ -40,7 +40,8 @@ impl Analyze {
             .filter(|finding| self.deny.iter().any(|denied| denied.covers(finding)))
             .count();
         // The program is about to end, so the report is not freed piece by piece.
-        self.reporting.write_report(&mut ManuallyDrop::new(outcome.report))?;
+        let mut report = ManuallyDrop::new(outcome.report);
+        self.analysing.on_threads(|| self.reporting.write_report(&mut report))??;
         if denied > 0 {
             messages::error(&format!("--deny covers {denied} of the findings"));
         }

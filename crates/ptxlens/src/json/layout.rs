@@ -1,10 +1,7 @@
-//! JSON that is indented down to the entries of a kernel's lists, each of which takes one line. Accesses are most of
-//! a report, so this halves its size, and lets `grep` show a whole access.
-//!
-//! Only the layout is written here, and serde_json writes the numbers and escapes. Its own serializer scans the name of
-//! every field for escapes, which took a tenth of a whole analysis.
+//! The marks and white space between values. serde_json writes the numbers and escapes, but its own serializer scans
+//! the name of every field for escapes, which took a tenth of a whole analysis.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use serde::Serialize;
 use serde::ser::{self, Serializer};
@@ -12,24 +9,17 @@ use serde_json::{Error, Result};
 
 /// The document, its kernels, a kernel and one of its lists.
 const INDENTED_LEVELS: usize = 4;
-const BUFFER_BYTES: usize = 1 << 16;
+pub(super) const BUFFER_BYTES: usize = 1 << 16;
 
-pub fn write(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
-    let mut writer = Writer { out, text: Vec::with_capacity(2 * BUFFER_BYTES), depth: 0 };
-    document.serialize(&mut writer)?;
-    writer.text.push(b'\n');
-    writer.out.write_all(&writer.text)?;
-    writer.out.flush()
-}
-
-struct Writer<'o> {
-    out: &'o mut dyn Write,
-    text: Vec<u8>,
-    depth: usize,
+pub(super) struct Writer<'o> {
+    /// Where `text` goes whenever it is long.
+    pub(super) out: Option<&'o mut dyn Write>,
+    pub(super) text: Vec<u8>,
+    pub(super) depth: usize,
 }
 
 /// An array or object that is being written.
-struct Open<'w, 'o> {
+pub(super) struct Open<'w, 'o> {
     writer: &'w mut Writer<'o>,
     is_empty: bool,
     /// Two marks for a variant with fields, which is inside an object of its own.
@@ -92,8 +82,10 @@ impl Open<'_, '_> {
     }
 
     fn element(&mut self, value: &(impl Serialize + ?Sized)) -> Result<()> {
-        if self.writer.text.len() >= BUFFER_BYTES {
-            self.writer.out.write_all(&self.writer.text).map_err(Error::io)?;
+        if let Some(out) = &mut self.writer.out
+            && self.writer.text.len() >= BUFFER_BYTES
+        {
+            out.write_all(&self.writer.text).map_err(Error::io)?;
             self.writer.text.clear();
         }
         self.separate();
@@ -246,54 +238,5 @@ impl ser::SerializeMap for Open<'_, '_> {
 
     fn end(self) -> Result<()> {
         self.close()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::collections::BTreeMap;
-
-    use serde_json::json;
-
-    #[test]
-    fn the_entries_of_a_kernels_lists_take_one_line_each() {
-        let document = json!({"kernels": [{"a": [{"b": [1, 2], "c": {}}, {"b": "x\n"}], "d": []}]});
-        let mut text = Vec::new();
-        super::write(&mut text, &document).unwrap();
-        let expected = r#"{
-  "kernels": [
-    {
-      "a": [
-        {"b": [1, 2], "c": {}},
-        {"b": "x\n"}
-      ],
-      "d": []
-    }
-  ]
-}
-"#;
-        assert_eq!(String::from_utf8(text).unwrap(), expected);
-    }
-
-    #[test]
-    fn every_shape_of_data_means_what_it_does_to_serde_json() {
-        #[derive(serde::Serialize)]
-        enum Shape {
-            Unit,
-            Newtype(Option<f32>),
-            Tuple(char, i128),
-            Struct { map: BTreeMap<u8, ()>, text: String },
-        }
-        let text = "\"quoted\" \\ \u{1}\t é ".repeat(9000);
-        let document = (
-            [Shape::Unit, Shape::Newtype(None), Shape::Newtype(Some(0.1)), Shape::Tuple('"', -7)],
-            Shape::Struct { map: [(1, ()), (2, ())].into(), text },
-            [f64::NAN, 1e300, 2.0],
-            [0, 9, 10, u64::MAX],
-        );
-        let mut written = Vec::new();
-        super::write(&mut written, &document).unwrap();
-        let read = |text: &[u8]| serde_json::from_slice::<serde_json::Value>(text).unwrap();
-        assert_eq!(read(&written), read(&serde_json::to_vec(&document).unwrap()));
     }
 }
