@@ -28,7 +28,8 @@ fn labelled_costs_are_exact() {
 
 #[test]
 fn an_unknown_cost_says_why() {
-    let why = |code: &str| last(&format!("{code} {}", at("%r1")), "256").unknown.unwrap();
+    let why =
+        |code: &str| last(&format!("{code} {}", at("%r1")), "256").unknown.unwrap().to_string();
     assert_eq!(why("mul.lo.s32 %r1, %x, %m;"), "stride is parameter 2: pass `--arg 2=N`");
     assert_eq!(why("div.u32 %r1, %x, %n;"), "depends on parameter 1: pass `--arg 1=N`");
     assert_eq!(

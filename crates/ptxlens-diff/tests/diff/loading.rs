@@ -92,7 +92,7 @@ fn a_baseline_is_the_same_after_code_has_moved() {
     let text = |line, names: [&str; 2]| {
         let kernels = names.map(|name| {
             let mut kernel = sectors(&[4, 32]);
-            let source = Some(build!(SourceLocation { file: "/src/k.cu".to_owned(), line }));
+            let source = Some(build!(SourceLocation { file: "/src/k.cu".into(), line }));
             (kernel.name, kernel.line, kernel.accesses[0].line) = (name.into(), Some(line), line);
             kernel.warnings = vec![finding("bank-conflict", "a \"b\" [", 4.0); line as usize];
             (kernel.warnings[0].line, kernel.warnings[0].source) = (Some(line), source);

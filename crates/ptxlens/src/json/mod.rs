@@ -23,7 +23,7 @@ pub fn write(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
     out.flush()
 }
 
-/// The same text as [`write`] gives, with the kernels laid out on all threads.
+/// The same text as [`write()`] gives, with the kernels laid out on all threads.
 pub fn write_report(out: &mut dyn Write, report: &mut Report) -> io::Result<()> {
     let kernels = std::mem::take(&mut report.kernels);
     let frame = text_at(0, report);
