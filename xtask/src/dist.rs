@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
+use crate::licences;
 use crate::shell::{self, cargo};
 
 const CONTENTS: [&str; 5] = ["README.md", "LICENSE-APACHE", "LICENSE-MIT", "docs", "examples"];
@@ -55,6 +56,7 @@ pub fn run(profile: &str) -> Result<()> {
             add(&member, 0o644, &fs::read(&file)?)?;
         }
     }
+    add("THIRD-PARTY-LICENSES", 0o644, licences::of_dependencies()?.as_bytes())?;
     archive.finish()?;
     println!("{}", path.display());
     Ok(())

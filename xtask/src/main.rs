@@ -9,6 +9,7 @@ mod browser;
 mod ci;
 mod dist;
 mod gate;
+mod licences;
 mod package;
 mod rules;
 mod schemas;

@@ -79,7 +79,7 @@ pub enum ErrorKind {
     /// A label or function with two definitions.
     #[error("`{0}` is defined twice")]
     Redefined(String),
-    /// One of the [`limits`](crate::limits) is passed.
+    /// A limit on size or nesting is passed.
     #[error("{what} is over the limit of {limit}")]
     Limit {
         /// What is too large.

@@ -19,6 +19,8 @@ mod iterate;
 mod log;
 mod machine;
 mod masks;
+mod numbers;
+mod operands;
 mod queries;
 mod slice;
 mod state;

@@ -128,6 +128,16 @@ impl<'a> Body<'a> {
         }
     }
 
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.entries.shrink_to_fit();
+        self.operands.shrink_to_fit();
+        self.mnemonics.shrink_to_fit();
+        self.labels.shrink_to_fit();
+        self.variables.shrink_to_fit();
+        self.locations.shrink_to_fit();
+        self.symbols.shrink_to_fit();
+    }
+
     pub(crate) fn clear_spans(&mut self) {
         let clear = |variable: &mut Variable<'_>| variable.span = Span::default();
         for entry in &mut self.entries {

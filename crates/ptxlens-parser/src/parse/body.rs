@@ -15,7 +15,9 @@ use super::scope::{Names, Role};
 use super::token::{byte_at, commas, eat, integer32, mark, name, pragma, skip, word};
 use super::variable::{declaration, starts_variable};
 use crate::limits::{MAX_SCOPE_DEPTH, MAX_TARGETS_PER_BYTE};
-use crate::{Body, Directive, Entry, ErrorKind, Function, Label, SymbolKind, TargetList};
+use crate::{
+    Body, Directive, Entry, ErrorKind, Function, FunctionKind, Label, SymbolKind, TargetList,
+};
 
 /// Compiler output runs to about this many bytes an instruction, which sizes the tables.
 const BYTES_PER_STATEMENT: usize = 32;
@@ -80,7 +82,12 @@ impl<'a> BodyParser<'a> {
         if let Some((name, at)) = parser.names.redeclared {
             return Err(fatal(text.len() - at as usize, ErrorKind::Redefined(name.to_owned())));
         }
-        Ok(Body { symbols: parser.names.finish(globals)?, ..parser.body })
+        let mut body = Body { symbols: parser.names.finish(globals)?, ..parser.body };
+        // A kernel's body is dropped once it is analysed, but all those that it may call are kept.
+        if function.kind == FunctionKind::Device {
+            body.shrink_to_fit();
+        }
+        Ok(body)
     }
 
     fn next_statement(&self) -> u32 {

@@ -227,7 +227,7 @@ pub(super) fn commas<'a, T>(
     item: impl Fn(&'a str) -> Parsed<'a, T> + Copy,
 ) -> impl Parser<&'a str, Output = Vec<T>, Error = Fault> {
     move |input| {
-        let mut items = Vec::new();
+        let mut items = Vec::with_capacity(1);
         let mut found = item(input);
         loop {
             let (rest, value) = found?;
