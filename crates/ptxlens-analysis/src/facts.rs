@@ -4,7 +4,7 @@ use crate::flow::{Cfg, Inductions, Spaces, Uniformity, Values};
 use crate::ir::Code;
 use crate::lanes::{self, Given, Trace};
 use crate::launch::Setup;
-use crate::limits::MAX_LOOP_DEPTH;
+use crate::limits::{MAX_LOOP_DEPTH, MAX_TABLE_ENTRIES};
 use crate::memory::{Sites, VectorGroup, Versions, find_sites, vector_groups, versions};
 use crate::module::SharedLayout;
 
@@ -18,6 +18,11 @@ pub(crate) struct Program<'k> {
 impl<'k> Program<'k> {
     /// Fails with the budget that the code is over.
     pub(crate) fn new(mut code: Code<'k>) -> Result<Self, String> {
+        if code.table_entries > MAX_TABLE_ENTRIES {
+            return Err(format!(
+                "its jump tables have more than {MAX_TABLE_ENTRIES} entries in all"
+            ));
+        }
         let cfg = Cfg::build(&code);
         if cfg.loops.values().any(|found| found.depth > MAX_LOOP_DEPTH) {
             return Err(format!("its loops nest more than {MAX_LOOP_DEPTH} deep"));

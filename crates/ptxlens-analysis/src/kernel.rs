@@ -57,6 +57,9 @@ pub(crate) fn report<'k>(
             "the size of a shared array is open or overflows, so there is no occupancy".to_owned(),
         );
     }
+    if report.memory.local_bytes.is_none() {
+        report.notes.push("the size of a local array is open or overflows".to_owned());
+    }
     let facts = Program::new(code).map(|program| Facts::compute(program, shared, &setup));
     let estimate =
         facts.as_ref().ok().and_then(|facts| registers::estimate(facts, &setup, options.detail));
@@ -94,6 +97,8 @@ pub(crate) fn report<'k>(
                 lines,
             })
         });
+    } else {
+        rules::findings_over_budget(&report, &setup, options).add_to(&mut report);
     }
     Ok(report)
 }
@@ -119,7 +124,7 @@ fn add_estimate(report: &mut KernelReport, estimate: &Estimate, setup: &Setup, i
     registers.is_uncalibrated = setup.arch < OLDEST_CALIBRATED || !setup.arch.is_known();
     registers.peak.clone_from(&estimate.peak);
     if estimate.has_unseen_calls && !is_measured {
-        let note = "the estimate leaves out functions that are external, recursive or called indirectly: pass --ptxas";
+        let note = "the estimate leaves out functions that are external, recursive, called indirectly or too deep or large to follow: pass --ptxas";
         report.notes.push(note.to_owned());
     }
 }

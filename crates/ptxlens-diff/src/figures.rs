@@ -6,7 +6,7 @@ use crate::accesses::Costs;
 use crate::known::count_faults;
 use crate::likeness::Likeness;
 use crate::thresholds::{grade, growth, rounded};
-use crate::{Change, DiffThresholds, KernelDiff, KernelSnapshot, Severity, accesses};
+use crate::{Change, DiffThresholds, KernelDiff, KernelSnapshot, Severity, accesses, rules};
 
 /// A kernel on both sides.
 #[derive(Clone, Copy)]
@@ -18,8 +18,14 @@ pub(crate) struct Pair<'a> {
 
 pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff) {
     let Pair { before, after, thresholds } = pair;
+    let is_checked = |rule: &str| before.was_checked_for(rule) && after.was_checked_for(rule);
     let warnings = |kernel: &KernelSnapshot| {
-        count_faults(kernel.findings.iter().filter(|known| likeness.covers(known)))
+        count_faults(
+            kernel
+                .findings
+                .iter()
+                .filter(|known| likeness.covers(known) && is_checked(&known.rule)),
+        )
     };
     let changes = [
         pair.physical_registers().filter(|_| likeness.registers),
@@ -48,7 +54,7 @@ pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff
     if likeness.occupancy && before.occupancy.is_some() != after.occupancy.is_some() {
         diff.left_out.push("occupancy: only one side knows it".to_owned());
     }
-    if likeness.accesses {
+    if likeness.accesses && is_checked(rules::UNCOALESCED) {
         for (metric, old, new) in [
             (Metric::Sectors, &before.sectors, &after.sectors),
             (Metric::Wavefronts, &before.wavefronts, &after.wavefronts),

@@ -25,10 +25,13 @@ pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff
     pair_by(&mut old, &mut new, |it| (&it.rule, words(it)));
 
     let [old_faults, new_faults] = [pair.before, pair.after].map(Faults::of);
-    let pairs = new.into_iter().filter(|(new, old)| old.is_some() || !old_faults.has_sibling(new));
+    let pairs = new.into_iter().filter(|(new, old)| {
+        old.is_some() || pair.before.was_checked_for(&new.rule) && !old_faults.has_sibling(new)
+    });
     diff.changes.extend(pairs.filter_map(|(new, old)| judge(pair, old, new)));
-    let mended =
-        old.into_iter().flatten().filter(|known| known.counts() && !new_faults.has_sibling(known));
+    let mended = old.into_iter().flatten().filter(|known| {
+        known.counts() && pair.after.was_checked_for(&known.rule) && !new_faults.has_sibling(known)
+    });
     diff.changes.extend(mended.map(|known| {
         // Its lines are those of the old code.
         Change { line: None, source: None, ..change(known, figure(known), 0.0, Severity::Info) }

@@ -28,6 +28,16 @@ impl Likeness {
                 format!("instructions, access costs and findings about the code: {why}")
             }),
         );
+        for (side, when) in [(before, "in the baseline"), (after, "now")] {
+            left_out.extend(
+                match side.unchecked_rules.len() {
+                    0 => None,
+                    1..=3 => Some(side.unchecked_rules.join(", ")),
+                    count => Some(format!("what {count} rules would find")),
+                }
+                .map(|what| format!("{what}: the analysis reached a budget {when}")),
+            );
+        }
         let code = without_ptx.is_none();
         let mut alike = |what: &str, setting: &str, describe: fn(&KernelSnapshot) -> String| {
             let (old, new) = (describe(before), describe(after));

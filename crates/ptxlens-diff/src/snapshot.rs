@@ -112,6 +112,9 @@ pub struct KernelSnapshot {
     pub(crate) wavefronts: Costs,
     /// The worst finding of each rule and subject.
     pub(crate) findings: Vec<Known>,
+    /// The rules that did not see all of the kernel.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) unchecked_rules: Vec<String>,
     #[serde(skip)]
     pub(crate) unsaved: Unsaved,
 }
@@ -157,6 +160,11 @@ impl Snapshot {
 }
 
 impl KernelSnapshot {
+    /// Whether a finding that it lacks would have been seen.
+    pub(crate) fn was_checked_for(&self, rule: &str) -> bool {
+        !self.unchecked_rules.iter().any(|unchecked| unchecked == rule)
+    }
+
     pub(crate) fn new(kernel: &KernelReport) -> Self {
         let KernelReport { launch, registers, memory, .. } = kernel;
         let with_calls = |own: Option<u64>, of: fn(&FunctionFrame) -> u64| {
@@ -213,6 +221,7 @@ impl KernelSnapshot {
             sectors: Costs::of(&kernel.accesses, Metric::Sectors),
             wavefronts: Costs::of(&kernel.accesses, Metric::Wavefronts),
             findings,
+            unchecked_rules: kernel.unchecked_rules.clone(),
             unsaved: Unsaved {
                 start: Place { line: in_file(kernel.line), source: kernel.source.clone() },
                 register_peak: (registers.peak.as_ref()).map(|peak| Place {

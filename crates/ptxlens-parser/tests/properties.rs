@@ -68,6 +68,58 @@ fn statement() -> impl Strategy<Value = String> {
     ]
 }
 
+/// The tokens of a line that is in, or just outside, the forms that compilers write.
+fn plain_line() -> impl Strategy<Value = Vec<&'static str>> {
+    const STARTS: [&str; 8] = [
+        "add.s32 ",
+        "add.s32 \t",
+        "add.s32 .sat ",
+        "exit$1: add.s32 ",
+        "exit : add.s32 ",
+        "@%r1 add.s32 ",
+        "@!r2 add.s32 ",
+        "add.s32\n",
+    ];
+    const OPERANDS: [&str; 32] = [
+        "%r1",
+        "%r19",
+        "%r01",
+        " %r2",
+        "r3",
+        "%r5x",
+        "%rd1234567",
+        "%rd12345678",
+        "%registers2",
+        "%r1|%r2",
+        "%r1.x",
+        "%r1+4",
+        "0",
+        "017",
+        "-5",
+        "- 5",
+        "123456789",
+        "1U",
+        "1.5",
+        "1e3",
+        "2*3",
+        "0x1F",
+        "0xFFFFFFFFFFFFFFFF",
+        "0f3F800000",
+        "0d3FF0000000000000",
+        "[%r1]",
+        "[ %r1 + -8 ]",
+        "[%r1+010]",
+        "[16]",
+        "[%r1].unified",
+        "{%r1, %r2}",
+        "{ %r1,1 }",
+    ];
+    const FAULTS: [&str; 5] = ["%r20", "%r\u{0}1", "09", "0f3F80", "{%r1,}"];
+    let operand = || prop_oneof![100 => select(&OPERANDS), 1 => select(&FAULTS)];
+    (select(&STARTS), [operand(), operand(), operand()], select(&[",", ", ", " ,"]))
+        .prop_map(|(start, [a, b, c], comma)| vec![start, a, comma, b, comma, c, ";\n\t"])
+}
+
 fn module() -> impl Strategy<Value = String> {
     let item = select(include_str!("data/items.txt").lines().collect::<Vec<_>>());
     (item, prop::collection::vec(statement(), 0..12)).prop_map(|(item, statements)| {
@@ -90,6 +142,24 @@ proptest! {
         first.clear_spans();
         second.clear_spans();
         prop_assert_eq!(first, second);
+    }
+
+    /// A comment before and after each token keeps the quick readers away from it.
+    #[test]
+    fn the_quick_readers_agree_with_the_general_grammar(lines in prop::collection::vec(plain_line(), 1..12)) {
+        let [plain, commented] = ["", "/**/"].map(|comment| {
+            let code = lines.iter().flatten().map(|token| format!("{comment}{token}{comment}"));
+            format!(
+                ".version 9.5 .target sm_80 .entry k {{ .reg .b32 %r<20>, %rd<99999999>, r<9>, %r5x, %registers<3>;
+                 exit; add.s32 %r1, %r1, 1; {} ret; }} // The quick readers stop short of the end.",
+                code.collect::<String>()
+            )
+        });
+        let tree = |text| parse(text).ok().map(|mut module| {
+            module.clear_spans();
+            module
+        });
+        prop_assert_eq!(tree(&plain), tree(&commented));
     }
 
     #[test]

@@ -133,6 +133,13 @@ fn a_label_is_seen_in_all_of_its_scope() {
 }
 
 #[test]
+fn a_label_may_start_like_an_instruction() {
+    let code =
+        "ret; ret$1: ret : bra ret$1; bra ret; // Far enough from the end to be read quickly.\n";
+    with_body(code, |body| assert_eq!(body.instructions().count(), 3));
+}
+
+#[test]
 fn only_some_first_operands_are_written() {
     for (code, is_written) in [
         ("bar.sync %r1, 64;", false),

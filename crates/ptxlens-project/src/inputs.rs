@@ -6,6 +6,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 pub(crate) const STANDARD_INPUT: &str = "-";
+/// A file is read whole.
+const MAX_FILE_BYTES: u64 = u32::MAX as u64;
 /// A pipe or a device may never end.
 const MAX_STREAM_BYTES: u64 = 1 << 30;
 
@@ -61,11 +63,18 @@ impl Input {
 
 /// The content of a file, a pipe or a device.
 pub(crate) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    if path.is_file() {
-        std::fs::read(path)
-    } else {
-        read_stream(File::open(path)?, MAX_STREAM_BYTES)
+    let metadata = path.metadata()?;
+    if !metadata.is_file() {
+        return read_stream(File::open(path)?, MAX_STREAM_BYTES);
     }
+    if metadata.len() > MAX_FILE_BYTES {
+        let message = format!(
+            "it has {} bytes, and the limit for a file is {MAX_FILE_BYTES}",
+            metadata.len()
+        );
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    std::fs::read(path)
 }
 
 fn read_stream(stream: impl Read, limit: u64) -> io::Result<Vec<u8>> {

@@ -2,7 +2,7 @@
 
 use ptxlens_report::{KernelReport, Level, RegisterSource};
 
-use crate::findings::findings_at;
+use crate::findings::{findings_at, why_unchecked};
 use crate::words::{count_of, grouped, percent};
 
 /// Static and dynamic, as far as that is known.
@@ -49,7 +49,7 @@ pub(crate) fn coalescing(kernel: &KernelReport) -> Option<String> {
 /// `1E 2W`
 pub(crate) fn muda(kernel: &KernelReport) -> Option<String> {
     match [Level::Error, Level::Warning].map(|level| findings_at(kernel, level)) {
-        [0, 0] => kernel.instruction_count.map(|_| "0".to_owned()),
+        [0, 0] => why_unchecked(kernel).is_none().then(|| "0".to_owned()),
         [0, warnings] => Some(format!("{warnings}W")),
         [errors, 0] => Some(format!("{errors}E")),
         [errors, warnings] => Some(format!("{errors}E {warnings}W")),

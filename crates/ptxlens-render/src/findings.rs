@@ -4,6 +4,9 @@ use std::cmp::Reverse;
 
 use ptxlens_report::{KernelReport, Level, Report};
 
+use crate::name::Name;
+use crate::words::count_of;
+
 pub(crate) const LEVELS_WORST_FIRST: [Level; 3] = [Level::Error, Level::Warning, Level::Note];
 
 pub(crate) fn worst_first(report: &Report) -> Vec<&KernelReport> {
@@ -30,10 +33,20 @@ fn badness(kernel: &KernelReport) -> impl Ord + use<> {
 
 /// What to say of a kernel with no findings, if some rules could not run.
 pub(crate) fn why_unchecked(kernel: &KernelReport) -> Option<&'static str> {
-    // Rules run with the same passes as the roofline.
-    match (kernel.instruction_count, kernel.roofline.bytes, &kernel.roofline.unknown) {
-        (None, ..) => Some("None in its resources. The rest needs PTX."),
-        (_, None, None) => Some("Not checked: see the kernel's note."),
+    match (kernel.instruction_count, kernel.unchecked_rules.is_empty()) {
+        (None, _) => Some("None in its resources. The rest needs PTX."),
+        (_, false) => Some("Not fully checked: see the kernel's note."),
         _ => None,
     }
+}
+
+/// What a summary must add so that few findings do not read as clean code.
+pub(crate) fn remark_on_unchecked(report: &Report) -> Option<String> {
+    let mut unchecked = report.kernels.iter().filter(|kernel| !kernel.unchecked_rules.is_empty());
+    let first = Name::of(unchecked.next()?).short(60);
+    let others = match unchecked.count() {
+        0 => String::new(),
+        count => format!(" and {}", count_of(count, "other kernel")),
+    };
+    Some(format!("The analysis reached a budget, and did not fully check {first}{others}."))
 }

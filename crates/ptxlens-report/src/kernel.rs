@@ -63,6 +63,9 @@ records! {
         pub roofline: Roofline,
         /// The muda found, worst first.
         pub warnings: Vec<Finding>,
+        /// The rules that did not see all of the kernel, because the analysis reached a budget.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub unchecked_rules: Vec<String>,
         /// PTX instructions, each called function counted once.
         pub instruction_count: Option<u32>,
         /// Those instructions by kind. `copy` is plain moves between registers.

@@ -242,3 +242,26 @@ mod links_and_pipes {
         assert!(run_in(&ptx, "compare pipe.ptx k.ptx").stderr.contains("not a regular file"));
     }
 }
+
+#[test]
+fn a_kernel_over_the_budget_does_not_read_as_clean_in_any_format() {
+    let folder = TempDir::new().unwrap();
+    let tops: String = (0..300).map(|n| format!("L{n}: add.s32 %r, %r, 1;")).collect();
+    let ends: String = (0..300).rev().map(|n| format!("@%p bra L{n};")).collect();
+    let ptx = format!(
+        ".version 8.0 .target sm_80 .entry deep {{ .reg .b32 %r; .reg .pred %p; {tops} {ends} }}"
+    );
+    fs::write(folder.path().join("deep.ptx"), ptx).unwrap();
+    for format in ["text", "json", "markdown", "sarif", "github", "html"] {
+        let done = run_in(folder.path(), &format!("analyze deep.ptx --format {format}"));
+        assert!(done.stdout.contains("budget"), "{format}: {}", done.stdout);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_over_the_limit_is_refused_unread() {
+    let folder = TempDir::new().unwrap();
+    fs::File::create(folder.path().join("holes.ptx")).unwrap().set_len(5 << 30).unwrap();
+    assert!(run_in(folder.path(), "analyze holes.ptx").stderr.contains("the limit for a file"));
+}

@@ -13,7 +13,7 @@ use super::{
     Code, Frame, FrameId, Inst, InstId, Kind, LabelId, Op, Operand, SourceId, Value, VariableId,
 };
 use crate::index::Table;
-use crate::limits::MAX_INLINED_STATEMENTS;
+use crate::limits::{MAX_INLINED_STATEMENTS, MAX_TABLE_ENTRIES};
 use crate::module::{Defined, ItemId, ModuleIndex, Reach, VariableKey};
 
 pub(crate) fn lower<'k>(
@@ -224,7 +224,14 @@ impl<'k> Lowering<'k> {
         if let Some(branch) = instruction.as_branch() {
             branch.index.into_iter().for_each(|index| self.push_operand(scope, index));
             let targets = match statement_of(branch.target).and_then(|at| body.statement(at)) {
-                Some(Statement::BranchTargets(table)) => &table.targets[..],
+                Some(Statement::BranchTargets(table)) => {
+                    self.code.table_entries += table.targets.len();
+                    if self.code.table_entries > MAX_TABLE_ENTRIES {
+                        &[]
+                    } else {
+                        &table.targets[..]
+                    }
+                }
                 _ => std::slice::from_ref(&branch.target),
             };
             for &target in targets {

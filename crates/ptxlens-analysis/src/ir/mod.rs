@@ -131,6 +131,8 @@ pub(crate) struct Code<'k> {
     pub(crate) variables: Table<VariableId, (VariableKey, &'k Variable<'k>)>,
     pub(crate) frames: Table<FrameId, Frame<'k>>,
     pub(crate) calls: Vec<(InstId, Callee<'k>)>,
+    /// Summed over the branches that use them. Past the limit, they are left out of the code.
+    pub(crate) table_entries: usize,
     /// Labels that `.pragma "nounroll"` follows.
     pub(crate) not_unrolled: Vec<InstId>,
     /// Where threads end. What follows it is the functions that could not be written in place.

@@ -58,6 +58,7 @@ impl Machine<'_, '_> {
                 self.branch(block, taken, untaken, condition);
             }
             _ => successors.iter().for_each(|&to| {
+                self.merges += 1;
                 let condition = self.jumps_to(last, to);
                 self.branch(block, to, to, condition);
             }),

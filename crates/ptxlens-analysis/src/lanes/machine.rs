@@ -44,7 +44,7 @@ pub(super) struct Machine<'g, 'k> {
     pub(super) flow: Flow,
     pub(super) running: Vec<Running>,
     pub(super) steps: usize,
-    /// Phis that were given an input. They count against the budget, but not in the choice of how far to follow a loop.
+    /// Inputs given to phis, and entries of jump tables tried. They count against the budget, but not in the choice of how far to follow a loop.
     pub(super) merges: usize,
     pub(super) costs: FxHashMap<CostKey, BlockCost>,
     pub(super) sites: Table<SiteId, Observed>,
@@ -121,8 +121,17 @@ impl<'g, 'k> Machine<'g, 'k> {
                 continue;
             }
             if block.index() == cfg.len() {
+                let is_over_budget = self.is_over_budget();
                 let Self { store, sites, loops, blocks, log, has_block_branch, .. } = self;
-                return Trace { store, sites, loops, blocks, log, has_block_branch };
+                return Trace {
+                    store,
+                    sites,
+                    loops,
+                    blocks,
+                    log,
+                    has_block_branch,
+                    is_over_budget,
+                };
             }
             if let Some(flow) = self.waiting[block].take() {
                 self.visit(block, flow);

@@ -74,6 +74,7 @@ pub(crate) fn run(given: &Given<'_, '_>) -> Trace {
     // gives the costs that it missed, and is the better one to count work by.
     let general = Machine::new(given, &slice, trace.store, true).run();
     trace.store = general.store;
+    trace.is_over_budget |= general.is_over_budget;
     if missed.iter().all(|&id| !general.sites[id].was_run()) {
         return trace;
     }

@@ -17,6 +17,7 @@ pub(crate) struct Trace {
     /// Whether the block index decided a branch.
     pub(super) has_block_branch: bool,
     pub(crate) blocks: Table<BlockId, Visits>,
+    pub(crate) is_over_budget: bool,
 }
 
 /// One warp's execution of an access.

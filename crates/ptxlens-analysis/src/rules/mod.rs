@@ -12,6 +12,7 @@ use self::sink::{Sink, Text};
 use crate::Options;
 use crate::facts::Facts;
 use crate::launch::Setup;
+use crate::limits::OverBudget;
 
 mod atomic_contention;
 mod bank_conflict;
@@ -52,6 +53,18 @@ const DEFINITIONS: &[Definition] = &[
     redundant_barrier::RULE,
 ];
 
+/// The rules that miss faults when the run of the lanes is cut short, and when there is no estimate of the registers.
+const READ_LANES: [&str; 6] = [
+    missing_barrier::RULE.name,
+    divergent_barrier::RULE.name,
+    uncoalesced_access::RULE.name,
+    bank_conflict::RULE.name,
+    atomic_contention::RULE.name,
+    narrow_access::RULE.name,
+];
+const READ_REGISTERS: [&str; 3] =
+    [launch_limit::RULE.name, register_spill::RULE.name, low_occupancy::RULE.name];
+
 /// What a rule can read.
 pub(crate) struct Context<'c, 'k> {
     pub(crate) facts: &'c Facts<'k>,
@@ -74,16 +87,38 @@ pub(crate) struct Verdicts {
 impl Verdicts {
     pub(crate) fn add_to(self, report: &mut KernelReport) {
         report.warnings = self.findings;
-        let note = |rule| {
-            format!("`{rule}` reached its budget, so part of the kernel was not checked for it")
-        };
-        report.notes.extend(self.cut_short.into_iter().map(note));
+        report.unchecked_rules = self.cut_short.iter().map(Rule::to_string).collect();
+        if (1..DEFINITIONS.len()).contains(&self.cut_short.len()) {
+            let rules = report.unchecked_rules.join(", ");
+            report.notes.push(format!(
+                "the analysis reached a budget, so part of the kernel was not checked for {rules}"
+            ));
+        }
     }
 }
 
 pub(crate) fn findings(context: &Context<'_, '_>) -> Verdicts {
     let Context { report, facts, options, .. } = *context;
-    collect(report, Some(facts), options, |rule, sink| rule.check(context, sink))
+    collect(report, Some(facts), options, |rule, sink| {
+        rule.check(context, sink);
+        let lacks_lanes = facts.trace.is_over_budget || facts.uniformity.is_over_budget;
+        let lacks_registers =
+            context.needed_registers.is_none() && report.memory.spill_store_bytes.is_none();
+        if lacks_lanes && READ_LANES.contains(&rule.name())
+            || lacks_registers && READ_REGISTERS.contains(&rule.name())
+        {
+            sink.searched = Err(OverBudget);
+        }
+    })
+}
+
+/// For a kernel whose code is over the budget.
+pub(crate) fn findings_over_budget(
+    report: &KernelReport,
+    setup: &Setup,
+    options: &Options,
+) -> Verdicts {
+    Verdicts { cut_short: Rule::all().collect(), ..findings_without_code(report, setup, options) }
 }
 
 /// Those of the rules that need only a kernel's resources.

@@ -1,7 +1,7 @@
 //! Valid and nearly valid PTX that is built to exhaust the stack, the memory or the user's patience.
 
 use ptxlens_analysis::report::KernelReport;
-use ptxlens_analysis::{Options, analyze};
+use ptxlens_analysis::{Options, Rule, analyze};
 
 use crate::support::{HEADER, kernel, kernel_with, report};
 
@@ -71,7 +71,8 @@ fn an_array_whose_size_overflows_has_no_size() {
         report(&kernel(&format!("{arrays} st.shared.u32 [big+8], 1; st.local.u32 [own], 1;")), "");
     assert_eq!((found.memory.shared_bytes, found.memory.local_bytes), (None, None));
     assert_eq!(found.estimated_occupancy, None);
-    assert_noted(&found, "overflows");
+    assert_noted(&found, "a shared array is open or overflows");
+    assert_noted(&found, "a local array is open or overflows");
 }
 
 #[test]
@@ -108,6 +109,14 @@ fn loops_nested_too_deep_leave_only_counts() {
     let found = report(&kernel(&code), "");
     assert_eq!((found.registers.per_thread, found.instruction_count), (None, Some(40_007)));
     assert_noted(&found, "its loops nest more than 256 deep");
+    assert_eq!(found.unchecked_rules.len(), Rule::all().count());
+}
+
+#[test]
+fn a_jump_table_that_every_block_uses_leaves_only_counts() {
+    let code =
+        "T: .branchtargets L<5000>;".to_owned() + &lines(5000, |n| format!("L{n}: brx.idx %n, T;"));
+    assert_noted(&report(&kernel(&code), ""), "its jump tables have more than 1000000 entries");
 }
 
 #[test]
@@ -117,6 +126,7 @@ fn too_many_live_values_leave_the_registers_unknown() {
     let found = report(&kernel(&format!(".reg .f32 %z<7000>;{loads}{stores}")), "");
     assert_eq!(found.registers.per_thread, None);
     assert_noted(&found, "too many values are live");
+    assert!(found.unchecked_rules.contains(&"register-spill".to_owned()));
 }
 
 #[test]
@@ -129,6 +139,7 @@ fn a_loop_that_passes_doubt_along_its_registers_ends_at_the_budget() {
     );
     let found = report(&kernel(&code), "");
     assert_eq!(found.accesses[0].unknown.as_deref(), Some("the analysis reached its budget"));
+    assert!(found.unchecked_rules.contains(&"bank-conflict".to_owned()));
 }
 
 #[test]
@@ -139,7 +150,7 @@ fn a_search_that_is_cut_short_says_so() {
 
     let pairs =
         lines(3000, |n| format!("st.shared.u8 [%s+{n}], 1; ld.shared.u8 %r1, [%s+{}];", 4000 + n));
-    assert_noted(&report(&kernel(&pairs), "64"), "`missing-barrier` reached its budget");
+    assert_noted(&report(&kernel(&pairs), "64"), "was not checked for missing-barrier");
 
     let strides = lines(40, |n| {
         format!(

@@ -111,3 +111,21 @@ fn an_added_kernel_fails_only_on_an_error() {
     assert_eq!(severities(&added(Level::Warning)), [("bank-conflict", Warning)]);
     assert!(added(Level::Error).has_regression);
 }
+
+#[test]
+fn a_rule_that_was_cut_short_neither_mends_a_finding_nor_makes_it_new() {
+    let cut_short = |findings: &[Finding]| {
+        let mut kernel = having(findings);
+        kernel.unchecked_rules = vec!["bank-conflict".to_owned()];
+        [kernel]
+    };
+    let whole = [having(&[conflict(8.0)])];
+    for verdict in [diff(&whole, &cut_short(&[])), diff(&cut_short(&[]), &whole)] {
+        assert_eq!(severities(&verdict), []);
+        assert!(
+            verdict.kernels[0].left_out[0]
+                .starts_with("bank-conflict: the analysis reached a budget")
+        );
+    }
+    assert!(diff(&[having(&[])], &cut_short(&[conflict(8.0)])).has_regression);
+}

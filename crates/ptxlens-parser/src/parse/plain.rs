@@ -21,7 +21,8 @@ impl<'a> BodyParser<'a> {
     pub(super) fn plain_mnemonic(&self, input: &str) -> Option<(usize, u32)> {
         let (length, key) = short_mnemonic(input)?;
         let end = after_blanks(input, length);
-        let may_go_on = matches!(byte_at(input, end), b'.' | b':' | b'/' | b'#' | b'@' | ..b' ');
+        let may_go_on = end == length
+            || matches!(byte_at(input, end), b'.' | b':' | b'/' | b'#' | b'@' | ..b' ');
         Some((end, *self.short_mnemonics.get(&key).filter(|_| !may_go_on)?))
     }
 
@@ -83,7 +84,8 @@ impl<'a> BodyParser<'a> {
         let head = Eight::of(window)?;
         let stem = head.before_digit() % 8;
         let tail = Eight::of(&window[stem..])?;
-        let (digits, packed_stem) = (tail.leading_digits() % 8, head.first(stem));
+        let (digits, packed_stem) =
+            (tail.leading_digits() % 8, head.first(stem) | (stem as u64) << 56);
         if digits == 0 || is_name_byte(window[stem + digits]) {
             return None;
         }

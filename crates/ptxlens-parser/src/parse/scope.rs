@@ -57,7 +57,7 @@ fn shortcut_index(packed_stem: u64) -> usize {
     (packed_stem.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SHORTCUT_BITS)) as usize
 }
 
-/// `%r12` as read in one pass: the bytes of `%r`, and 12.
+/// `%r12` as read in one pass: the bytes and the length of `%r`, and 12.
 #[derive(Clone, Copy)]
 pub(super) struct Numbered {
     pub(super) packed_stem: u64,

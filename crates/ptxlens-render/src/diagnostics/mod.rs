@@ -10,6 +10,7 @@ use ptxlens_diff::{DiffReport, Severity, stable_name};
 use ptxlens_report::{Level, Report, SourceLocation};
 
 use crate::changes;
+use crate::findings::remark_on_unchecked;
 use crate::fit::file_name;
 use crate::name::Name;
 use crate::words::count_of;
@@ -131,7 +132,12 @@ impl From<&Report> for Diagnostics {
         }
         let kernels = count_of(report.kernels.len(), "kernel");
         let summary = format!("{} in {kernels}", count_of(items.len(), "finding"));
-        Self::new(items, Vec::new(), summary, &report.ptxlens_version)
+        Self::new(
+            items,
+            Vec::from_iter(remark_on_unchecked(report)),
+            summary,
+            &report.ptxlens_version,
+        )
     }
 }
 

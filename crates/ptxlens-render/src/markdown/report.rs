@@ -4,7 +4,7 @@ use ptxlens_report::{KernelReport, Report};
 
 use super::{Document, code, escaped, stacked};
 use crate::figures;
-use crate::findings::{LEVELS_WORST_FIRST, findings_at, worst_first};
+use crate::findings::{LEVELS_WORST_FIRST, findings_at, remark_on_unchecked, worst_first};
 use crate::name::Name;
 use crate::words::count_of;
 
@@ -22,6 +22,9 @@ pub fn markdown(report: &Report) -> String {
     let mut document = Document::default();
     let total = count_of(kernels.len(), "kernel");
     document.row(&format!("## ptxlens\n\n{errors}, {warnings} and {notes} in {total}."));
+    if let Some(remark) = remark_on_unchecked(report) {
+        document.row(&escaped(&remark));
+    }
     document.heading("### Muda\n\n| Level | Kernel | Finding | Where |\n| --- | --- | --- | --- |");
     for (kernel, finding) in findings {
         let ptx = kernel.ptx_file.as_ref().unwrap_or(&kernel.file);
