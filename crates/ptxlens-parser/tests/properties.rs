@@ -68,6 +68,8 @@ fn statement() -> impl Strategy<Value = String> {
     ]
 }
 
+const FAULTS: [&str; 5] = ["%r20", "%r\u{0}1", "09", "0f3F80", "{%r1,}"];
+
 /// The tokens of a line that is in, or just outside, the forms that compilers write.
 fn plain_line() -> impl Strategy<Value = Vec<&'static str>> {
     const STARTS: [&str; 8] = [
@@ -114,7 +116,6 @@ fn plain_line() -> impl Strategy<Value = Vec<&'static str>> {
         "{%r1, %r2}",
         "{ %r1,1 }",
     ];
-    const FAULTS: [&str; 5] = ["%r20", "%r\u{0}1", "09", "0f3F80", "{%r1,}"];
     let operand = || prop_oneof![100 => select(&OPERANDS), 1 => select(&FAULTS)];
     (select(&STARTS), [operand(), operand(), operand()], select(&[",", ", ", " ,"]))
         .prop_map(|(start, [a, b, c], comma)| vec![start, a, comma, b, comma, c, ";\n\t"])
@@ -144,7 +145,7 @@ proptest! {
         prop_assert_eq!(first, second);
     }
 
-    /// A comment before and after each token keeps the quick readers away from it.
+    /// A comment before and after each token keeps the quick readers of operands away from it.
     #[test]
     fn the_quick_readers_agree_with_the_general_grammar(lines in prop::collection::vec(plain_line(), 1..12)) {
         let [plain, commented] = ["", "/**/"].map(|comment| {
@@ -159,6 +160,7 @@ proptest! {
             module.clear_spans();
             module
         });
+        prop_assert_eq!(tree(&plain).is_none(), lines.iter().flatten().any(|token| FAULTS.contains(token)));
         prop_assert_eq!(tree(&plain), tree(&commented));
     }
 

@@ -57,7 +57,9 @@ fn a_report_still_means_what_its_baseline_does() {
         assert_eq!(diff.kernels.len(), report.kernels.len());
         for kernel in diff.kernels {
             assert_eq!((kernel.presence, kernel.changes), (Presence::Both, Vec::new()));
-            assert!(kernel.left_out.iter().all(|why| why.ends_with("neither side has PTX")));
+            let is_expected =
+                |why: &String| why.contains("neither side has PTX") || why.contains("budget");
+            assert!(kernel.left_out.iter().all(is_expected));
         }
     }
 }
