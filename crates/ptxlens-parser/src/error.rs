@@ -36,6 +36,9 @@ impl ParseError {
     pub fn help(&self) -> Option<&'static str> {
         match self.kind {
             ErrorKind::NotPtx(Some(language)) => Some(language.how_to_get_ptx()),
+            ErrorKind::Empty if self.source_line.contains('\r') => Some(
+                "its lines end in CR alone, so its first comment never ends; save it with LF or CRLF",
+            ),
             ErrorKind::UnexpectedEnd { .. } => {
                 Some("the file looks truncated; build or copy it again")
             }

@@ -100,3 +100,9 @@ fn files_as_they_are_saved_give_the_same_tree() {
         assert_eq!(tree(&variant), tree(KERNEL.as_bytes()));
     }
 }
+
+#[test]
+fn lines_that_end_in_a_carriage_return_alone_are_named_as_the_cause() {
+    let error = parse("// Generated\r.version 8.0\r.target sm_80\r").unwrap_err();
+    assert!(error.help().unwrap().contains("CR alone"));
+}

@@ -118,7 +118,7 @@ fn plain_line() -> impl Strategy<Value = Vec<&'static str>> {
     ];
     let operand = || prop_oneof![100 => select(&OPERANDS), 1 => select(&FAULTS)];
     (select(&STARTS), [operand(), operand(), operand()], select(&[",", ", ", " ,"]))
-        .prop_map(|(start, [a, b, c], comma)| vec![start, a, comma, b, comma, c, ";\n\t"])
+        .prop_map(|(start, [a, b, c], comma)| vec!["{", start, a, comma, b, comma, c, ";\n\t", "}"])
 }
 
 fn module() -> impl Strategy<Value = String> {
