@@ -2,6 +2,8 @@
 
 use std::fmt::{Display, from_fn};
 
+use crate::shell::workspace_root;
+
 /// It is made as it is written out. A child's peak memory starts at its parent's, so the parent must stay small.
 pub type Text = Box<dyn Display>;
 
@@ -27,11 +29,14 @@ pub const MODULE_KERNELS: usize = 10_000;
 
 /// Copies of the two tiled matrix products in `examples/`.
 pub fn module(kernels: usize) -> Text {
-    let example = include_str!("../../../examples/gemm.ptx");
-    let start = example.find(".visible .entry").unwrap_or(0);
-    let (pair, files) = example[start..].split_once(".file").unwrap_or_default();
-    let copies = repeated(kernels / 2, move |n| pair.replace("4gemm", &format!("9gemm{n:05}")));
-    Box::new(from_fn(move |f| write!(f, "{}{copies}.file{files}", &example[..start])))
+    let path = workspace_root().join("examples/gemm.ptx");
+    let example = std::fs::read_to_string(path).expect("the example is in the repository");
+    Box::new(from_fn(move |f| {
+        let (header, rest) = example.split_at(example.find(".visible .entry").unwrap_or(0));
+        let (pair, files) = rest.split_once(".file").unwrap_or_default();
+        let copies = repeated(kernels / 2, |n| pair.replace("4gemm", &format!("9gemm{n:05}")));
+        write!(f, "{header}{copies}.file{files}")
+    }))
 }
 
 /// Kernels of a dozen instructions.
