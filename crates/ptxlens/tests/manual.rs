@@ -85,12 +85,12 @@ fn an_ellipsis_stands_for_lines_and_excuses_no_wrong_one() {
 }
 
 #[test]
-fn sessions_show_real_output() {
+fn transcripts_show_real_output() {
     assert!(Page::read(&root().join("README.md")).blocks("console").next().is_some());
-    // The files of that page's session are fixtures, and `compare.rs` checks it.
+    // The files of that page's transcript are fixtures, and `compare.rs` checks it.
     for (path, page) in all_pages().filter(|(path, _)| !path.ends_with("tensors.md")) {
-        for session in page.blocks("console") {
-            let lines: Vec<_> = session.lines().collect();
+        for transcript in page.blocks("console") {
+            let lines: Vec<_> = transcript.lines().collect();
             let arguments = lines[0].strip_prefix("$ ").and_then(arguments_of).unwrap();
             let done = finish(&mut ptxlens_with(arguments), b"");
             assert_eq!((done.status, &done.stderr[..]), (0, ""), "{}", lines[0]);

@@ -30,7 +30,7 @@ pub struct Bench {
     program: Option<PathBuf>,
 }
 
-struct Session {
+struct Timer {
     program: PathBuf,
     scratch: tempfile::TempDir,
     runs: usize,
@@ -45,19 +45,19 @@ impl Bench {
                 workspace_root().join("target/release/ptxlens")
             }
         };
-        let session = Session { program, scratch: tempfile::tempdir()?, runs: self.runs.into() };
+        let timer = Timer { program, scratch: tempfile::tempdir()?, runs: self.runs.into() };
         match self.folder {
-            Some(folder) => session.beside_peers(&folder, &folder)?,
+            Some(folder) => timer.beside_peers(&folder, &folder)?,
             None => {
                 let data = workspace_root().join("crates/ptxlens-analysis/tests/data");
-                session.beside_peers(&session.copies_of(&data)?, &data)?;
+                timer.beside_peers(&timer.copies_of(&data)?, &data)?;
             }
         }
-        session.growth()
+        timer.growth()
     }
 }
 
-impl Session {
+impl Timer {
     fn ptxlens(&self, subcommand: &str, paths: &[&Path], jobs: u32) -> Command {
         let mut command = Command::new(&self.program);
         command.arg(subcommand).args(paths).args(["--format=json", &format!("--jobs={jobs}")]);
