@@ -153,8 +153,6 @@ pub(crate) fn analyze_text(
         let exact = measured.as_ref().map(|measured| &measured[index]);
         let mut report = kernel.analyze_measured(options, exact.or(from_cubin.as_ref()))?;
         report.file = file.to_owned();
-        // In a large library, these lists are most of the memory in use.
-        report.accesses.shrink_to_fit();
         Ok::<_, Cause>(Found { report, fingerprints: Vec::new() })
     };
     // All are collected before the first error is taken, so that it is the same one on every run.

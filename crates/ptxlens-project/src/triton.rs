@@ -8,7 +8,7 @@ use ptxlens_report::KernelReport;
 use ptxlens_toolchain::{Cubin, ImageKind, TritonMetadata};
 
 use crate::analyze::FileReport;
-use crate::inputs::{Input, Origin, has_extension};
+use crate::inputs::{Input, Origin, has_extension, read_file};
 use crate::join::{Join, Target};
 use crate::{Cause, Settings};
 
@@ -94,7 +94,7 @@ pub(crate) fn number_namesakes(kernels: &mut [KernelReport]) {
 /// Nobody named this file, so a pipe or a device in its place is not opened.
 fn beside(input: &Input, extension: &str) -> Result<Option<Vec<u8>>, Cause> {
     let path = input.path().with_extension(extension);
-    let bytes = path.is_file().then(|| std::fs::read(path)).transpose();
+    let bytes = path.is_file().then(|| read_file(&path)).transpose();
     bytes.map_err(|error| in_file(input, extension, error.into()))
 }
 

@@ -28,8 +28,7 @@ pub(crate) fn divergent_barriers(
     found: &mut Vec<Divergent>,
 ) -> Result<(), OverBudget> {
     let Program { code, cfg, .. } = &facts.program;
-    if facts.trace.blocks.values().all(|visits| visits.split.is_none()) || !code.has(Kind::Barrier)
-    {
+    if facts.trace.blocks.values().all(|visits| visits.split.is_none()) {
         return Ok(());
     }
     let barrier_in: Table<BlockId, _> = cfg

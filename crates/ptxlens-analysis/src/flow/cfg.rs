@@ -112,7 +112,7 @@ impl Cfg {
     pub(crate) fn insts(
         &self,
         block: BlockId,
-    ) -> impl DoubleEndedIterator<Item = InstId> + ExactSizeIterator + Clone + use<> {
+    ) -> impl DoubleEndedIterator<Item = InstId> + Clone + use<> {
         range(self.spans[block].0, self.spans[block].1)
     }
 

@@ -278,7 +278,7 @@ impl<'k> Lowering<'k> {
             self.code.operands.push(guard);
             self.code.operands.extend_from_within(first..first + results);
         }
-        if !op.kind.is_pure() || !op.is_known {
+        if !op.kind.is_pure() {
             self.code.effects.push(self.code.insts.end());
         }
         self.code.insts.push(Inst {

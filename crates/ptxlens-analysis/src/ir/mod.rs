@@ -122,7 +122,7 @@ impl Callee<'_> {
 pub(crate) struct Code<'k> {
     pub(crate) insts: Table<InstId, Inst<'k>>,
     pub(crate) operands: Vec<Operand>,
-    /// The instructions that are not known to be pure, in order. Most searches need no others.
+    /// The instructions that are not pure, in order. Most searches need no others.
     pub(crate) effects: Vec<InstId>,
     /// The width of each PTX register. A predicate's is 1.
     pub(crate) register_bits: Table<Value, u8>,
@@ -146,11 +146,6 @@ impl<'k> Code<'k> {
     #[inline]
     pub(crate) fn effects(&self) -> impl Iterator<Item = (InstId, &Inst<'k>)> + Clone {
         self.effects.iter().map(|&id| (id, &self.insts[id]))
-    }
-
-    /// Whether it has an instruction of a kind that is not pure.
-    pub(crate) fn has(&self, kind: Kind) -> bool {
-        self.effects().any(|(_, inst)| inst.op.kind == kind)
     }
 
     pub(crate) fn is_in_library(&self, frame: FrameId) -> bool {

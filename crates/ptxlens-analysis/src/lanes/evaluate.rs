@@ -45,13 +45,6 @@ impl Machine<'_, '_> {
 
     fn evaluate_any(&mut self, inst: &Inst<'_>, id: InstId) {
         let code = &self.given.program.code;
-        if let ([Operand::Value(value)], None) = (code.results(inst), code.guard(inst)) {
-            self.known[*value] = self.result(inst, id, 0);
-            if let Known::Unknown(cause) = self.known[*value] {
-                self.known[*value] = self.unknown(*value, cause);
-            }
-            return;
-        }
         let guard = code.guard(inst).map(|guard| self.condition(guard, id));
         for (index, result) in code.results(inst).iter().enumerate() {
             let Some(value) = result.value().filter(|&value| self.slice.values[value]) else {

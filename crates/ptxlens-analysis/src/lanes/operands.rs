@@ -17,35 +17,26 @@ impl Machine<'_, '_> {
         match operand {
             Operand::Value(value) => self.known[value],
             Operand::Constant(constant) => Known::exactly(Sum::of(constant)),
-            _ => self.any_operand(operand, at),
-        }
-    }
-
-    fn any_operand(&mut self, operand: Operand, at: InstId) -> Known {
-        match operand {
-            Operand::Value(value) => self.known[value],
-            Operand::Constant(constant) => Known::exactly(Sum::of(constant)),
             Operand::Negated(value) => {
                 Known::Condition(self.store.condition(self.known[value]).negated_if(true))
             }
             Operand::Special(register, axis) => self.special(register, axis, at),
-            Operand::Variable(id) => {
-                match self.given.shared.arrays.get(&self.given.program.code.variables[id].0) {
-                    Some(array) => {
-                        Known::exactly(Sum::of(SHARED_START.wrapping_add_unsigned(array.offset)))
-                    }
-                    None => Known::exactly(self.store.symbol(
-                        Meaning::Named(operand),
-                        Cause::Address,
-                        false,
-                    )),
-                }
-            }
-            Operand::Parameter(_) => {
-                Known::exactly(self.store.symbol(Meaning::Named(operand), Cause::Address, false))
+            Operand::Variable(_) | Operand::Parameter(_) => {
+                Known::exactly(self.address_of(operand))
             }
             Operand::Label(_) | Operand::Other => Known::Unknown(Cause::Computed(at)),
         }
+    }
+
+    /// Only a shared array lies at a known place.
+    fn address_of(&mut self, named: Operand) -> Sum {
+        if let Operand::Variable(id) = named
+            && let Some(array) =
+                self.given.shared.arrays.get(&self.given.program.code.variables[id].0)
+        {
+            return Sum::of(SHARED_START.wrapping_add_unsigned(array.offset));
+        }
+        self.store.symbol(Meaning::Named(named), Cause::Address, false)
     }
 
     pub(super) fn condition(&mut self, operand: Operand, at: InstId) -> Condition {

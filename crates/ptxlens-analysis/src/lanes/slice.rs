@@ -2,7 +2,7 @@
 
 use crate::facts::Program;
 use crate::flow::{BlockId, Definition};
-use crate::index::{Lists, Table, range};
+use crate::index::{Lists, Table};
 use crate::ir::{InstId, Kind, Operand, Value};
 use crate::memory::{SiteId, Sites, first_site_from};
 
@@ -63,14 +63,7 @@ impl Slice {
         for block in cfg.blocks() {
             let first = cfg.insts(block).next().unwrap_or_default();
             let mut site = first_site_from(sites, first);
-            let mut done = first;
-            let add_evaluated = |steps: &mut Lists<_, _>, from, to| {
-                range(from, to)
-                    .filter(|&id| is_evaluated[id])
-                    .for_each(|id| steps.push(Step::Evaluate(id)));
-            };
-            for id in cfg.effects(code, block) {
-                add_evaluated(&mut steps, std::mem::replace(&mut done, id), id);
+            for id in cfg.insts(block) {
                 while site < sites.end() && sites[site].inst == id {
                     steps.push(Step::Access(site));
                     site.0 += 1;
@@ -78,8 +71,10 @@ impl Slice {
                 if code.may_order_warps(id, is_evaluated[id]) {
                     steps.push(Step::Wait(id));
                 }
+                if is_evaluated[id] {
+                    steps.push(Step::Evaluate(id));
+                }
             }
-            add_evaluated(&mut steps, done, InstId(first.0 + cfg.insts(block).len() as u32));
             steps.end_list();
         }
         Self { values: needed, size: steps.total() + cfg.len() + values.phis.total(), steps }

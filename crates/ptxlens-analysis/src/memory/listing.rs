@@ -42,6 +42,8 @@ pub(crate) fn list(facts: &Facts<'_>) -> Vec<Access> {
     });
     let mut accesses = Vec::with_capacity(ids.len());
     accesses.extend(merged);
+    // Copies of a called function leave room over, and in a large library these lists are most of the memory in use.
+    accesses.shrink_to_fit();
     accesses
 }
 
