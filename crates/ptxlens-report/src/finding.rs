@@ -1,4 +1,6 @@
-use crate::SourceLocation;
+use std::fmt;
+
+use crate::{Operation, SourceLocation, Space};
 
 records! {
     /// One piece of muda.
@@ -28,6 +30,33 @@ records! {
         pub copies: u32,
         /// Whether it rests on estimated registers.
         pub rests_on_estimate: bool,
+        /// What its rule reads. Two analyses that differ in one of these may differ in this finding too.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub depends_on: Vec<Dependency>,
+        /// The figure of the kernel that this waste raises. Rules that share one can report the same fault.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub raises: Option<Figure>,
+        /// The kind of access that `subject` names, if it names one.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub access: Option<AccessKind>,
+    }
+
+    /// What an access is, apart from where it stands.
+    #[derive(Copy, Eq, PartialOrd, Ord, Hash)]
+    pub struct AccessKind {
+        /// Its state space.
+        pub space: Space,
+        /// What it does there.
+        pub operation: Operation,
+        /// Bytes per thread.
+        pub bytes: u32,
+    }
+}
+
+/// `4-byte global load`
+impl fmt::Display for AccessKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-byte {} {}", self.bytes, self.space, self.operation)
     }
 }
 
@@ -54,5 +83,33 @@ choices! {
         Overprocessing = "Overprocessing",
         /// Wrong results or failed launches.
         Defects = "Defects",
+    }
+
+    /// Something that a rule reads.
+    Dependency {
+        /// The instructions, which a kernel without PTX lacks.
+        #[default]
+        Code = "code",
+        /// Addresses, branches and trip counts, which follow from the block and the arguments.
+        Launch = "launch",
+        /// Whether the block is known or only assumed.
+        KnownBlock = "known-block",
+        /// The register count and the spills, estimated or exact.
+        Registers = "registers",
+        /// The stack frame, which only ptxas or a cubin gives.
+        Stack = "stack",
+        /// Occupancy, which follows from the registers, the block and the shared memory.
+        Occupancy = "occupancy",
+    }
+
+    /// A figure of a kernel that waste can raise.
+    Figure {
+        /// The sectors of its global accesses.
+        #[default]
+        Sectors = "sectors",
+        /// The wavefronts of its shared accesses.
+        Wavefronts = "wavefronts",
+        /// The bytes that it spills.
+        Spills = "spills",
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::{
     Access, Detail, Finding, Launch, Loop, Memory, Occupancy, Registers, Roofline, SCHEMA_VERSION,
+    Setting,
 };
 
 records! {
@@ -66,6 +67,9 @@ records! {
         /// The rules that did not see all of the kernel, because the analysis reached a budget.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub unchecked_rules: Vec<String>,
+        /// Whether that budget also cut short the costs of `accesses`.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub accesses_cut_short: bool,
         /// PTX instructions, each called function counted once.
         pub instruction_count: Option<u32>,
         /// Those instructions by kind. `copy` is plain moves between registers.
@@ -80,6 +84,9 @@ records! {
         pub occupancy: Option<Occupancy>,
         /// Why figures are missing or to be read with care.
         pub notes: Vec<String>,
+        /// The settings that this entry's texts ask for, because they would make a figure known or exact.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub needs: Vec<Setting>,
         /// The listing and the plots, if they were asked for. They are never stored.
         #[serde(skip)]
         pub detail: Option<Detail>,

@@ -65,6 +65,7 @@ mod memory;
 mod occupancy;
 mod registers;
 mod roofline;
+mod setting;
 
 pub use detail::*;
 pub use finding::*;
@@ -75,6 +76,7 @@ pub use memory::*;
 pub use occupancy::*;
 pub use registers::*;
 pub use roofline::*;
+pub use setting::*;
 
 /// The version of the JSON formats.
 pub const SCHEMA_VERSION: u32 = 1;
