@@ -2,8 +2,10 @@
 
 use ptxlens_report::{KernelReport, Measured, Roofline, build};
 
+use crate::advice::Advice;
 use crate::launch::{Bounds, Setup};
 use crate::module::demangle;
+use crate::rules::Figures;
 use crate::{Arch, Options, kernel, rules};
 
 /// A kernel that has a cubin and no PTX.
@@ -48,7 +50,11 @@ impl CompiledKernel {
         report.registers.limit = Some(setup.register_limit);
         kernel::add_measured(&mut report, measured);
         kernel::add_occupancy(&mut report, &setup);
-        rules::findings_without_code(&report, &setup, options).add_to(&mut report);
+        let advice = &Advice::new(options.vocabulary);
+        let figures =
+            Figures { report: &report, setup: &setup, options, advice, needed_registers: None };
+        rules::findings_without_code(figures).add_to(&mut report);
+        report.needs = advice.needs();
         report
     }
 }

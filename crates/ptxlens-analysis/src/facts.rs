@@ -65,4 +65,9 @@ impl<'k> Facts<'k> {
         let vectors = vector_groups(&program, &sites, &versions, &trace);
         Self { program, shared, uniformity, inductions, sites, trace, versions, vectors }
     }
+
+    /// Whether a pass that follows the launch reached its budget.
+    pub(crate) fn is_cut_short(&self) -> bool {
+        self.trace.is_over_budget || self.uniformity.is_over_budget
+    }
 }

@@ -1,16 +1,17 @@
 //! Puts one kernel's report together.
 
 use ptxlens_parser::{LineIndex, Opcode};
-use ptxlens_report::{KernelReport, Limiter, Measured, Occupancy, build};
+use ptxlens_report::{KernelReport, Limiter, Measured, Occupancy, Setting, build};
 use rustc_hash::FxHashSet;
 
+use crate::advice::Advice;
 use crate::detail::{Finished, detail};
 use crate::facts::{Facts, Program};
 use crate::ir::{Kind, lower};
 use crate::launch::Setup;
 use crate::module::{Census, Defined, ModuleIndex, Reach, SharedLayout, compiler, demangle};
 use crate::registers::Estimate;
-use crate::rules::Context;
+use crate::rules::Figures;
 use crate::{Arch, Error, Options, Resources, memory, occupancy, registers, roofline, rules};
 
 const MAX_BARRIERS: u32 = 16;
@@ -24,9 +25,9 @@ pub(crate) fn report<'k>(
     options: &Options,
     measured: Option<&Measured>,
 ) -> Result<KernelReport, Error> {
-    let mut notes = Vec::new();
+    let (mut notes, advice) = (Vec::new(), &Advice::new(options.vocabulary));
     let header = module.outline.module();
-    let mut setup = Setup::new(kernel.function, header, options, &mut notes);
+    let mut setup = Setup::new(kernel.function, header, options, advice, &mut notes);
     measured.into_iter().for_each(|measured| setup.apply(measured));
     let reach = Reach::from(module, kernel);
     let shared = SharedLayout::of(module, &reach);
@@ -64,13 +65,22 @@ pub(crate) fn report<'k>(
     let estimate =
         facts.as_ref().ok().and_then(|facts| registers::estimate(facts, &setup, options.detail));
     match &facts {
-        Ok(facts) => add_flow_figures(&mut report, facts, &setup),
+        Ok(facts) => add_flow_figures(&mut report, facts, &setup, advice),
         Err(reason) => {
             report.notes.push(format!("the kernel is over the analysis budget: {reason}"))
         }
     }
     match &estimate {
-        Some(estimate) => add_estimate(&mut report, estimate, &setup, measured.is_some()),
+        Some(estimate) => {
+            add_estimate(&mut report, estimate, &setup);
+            if estimate.has_unseen_calls && measured.is_none() {
+                report.notes.push(format!(
+                    "the estimate leaves out functions that are external, recursive, called indirectly or too deep \
+                     or large to follow: pass {}",
+                    advice.ask_for(Setting::Ptxas)
+                ));
+            }
+        }
         None if facts.is_ok() && measured.is_none() => {
             let note = "registers are over the analysis budget: too many values are live across its blocks";
             report.notes.push(note.to_owned());
@@ -84,33 +94,39 @@ pub(crate) fn report<'k>(
     add_occupancy(&mut report, &setup);
     if let Ok(facts) = &facts {
         let needed_registers = estimate.as_ref().map(|estimate| estimate.needed);
-        let context = Context { facts, report: &report, setup: &setup, options, needed_registers };
-        rules::findings(&context).add_to(&mut report);
+        let figures = Figures { report: &report, setup: &setup, options, advice, needed_registers };
+        let lane_maps = rules::findings(figures, facts).add_to(&mut report);
         report.detail = options.detail.then(|| {
-            detail(&Finished {
-                report: &report,
-                facts,
-                reach: &reach,
-                setup: &setup,
-                estimate: estimate.as_ref(),
-                resources: resources(&report, &setup),
-                lines,
-            })
+            detail(
+                &Finished {
+                    facts,
+                    reach: &reach,
+                    setup: &setup,
+                    estimate: estimate.as_ref(),
+                    resources: resources(&report, &setup),
+                    lines,
+                },
+                lane_maps,
+            )
         });
     } else {
-        rules::findings_over_budget(&report, &setup, options).add_to(&mut report);
+        let figures =
+            Figures { report: &report, setup: &setup, options, advice, needed_registers: None };
+        rules::findings_over_budget(figures).add_to(&mut report);
     }
+    report.accesses_cut_short = facts.as_ref().map_or(true, Facts::is_cut_short);
+    report.needs = advice.needs();
     Ok(report)
 }
 
-fn add_flow_figures(report: &mut KernelReport, facts: &Facts<'_>, setup: &Setup) {
+fn add_flow_figures(report: &mut KernelReport, facts: &Facts<'_>, setup: &Setup, advice: &Advice) {
     let program = &facts.program;
-    report.accesses = memory::list(facts);
+    report.accesses = memory::list(facts, advice);
     report.memory.coalesced_ratio = memory::coalesced_ratio(&report.accesses);
     report.memory.unknown_accesses =
         Some(report.accesses.iter().filter(|access| access.cost.is_none()).count() as u32);
-    report.loops = roofline::loops(facts);
-    report.roofline = roofline::roofline(facts, setup.gpu);
+    report.loops = roofline::loops(facts, advice);
+    report.roofline = roofline::roofline(facts, setup.gpu, advice);
     report.memory.barriers = barriers(program);
     if facts.uniformity.is_over_budget {
         let note = "which threads agree is over the analysis budget, so values that branches merge are taken to vary";
@@ -118,15 +134,11 @@ fn add_flow_figures(report: &mut KernelReport, facts: &Facts<'_>, setup: &Setup)
     }
 }
 
-fn add_estimate(report: &mut KernelReport, estimate: &Estimate, setup: &Setup, is_measured: bool) {
+fn add_estimate(report: &mut KernelReport, estimate: &Estimate, setup: &Setup) {
     let registers = &mut report.registers;
     (registers.per_thread, registers.range) = (Some(estimate.registers), Some(estimate.range));
     registers.is_uncalibrated = setup.arch < OLDEST_CALIBRATED || !setup.arch.is_known();
     registers.peak.clone_from(&estimate.peak);
-    if estimate.has_unseen_calls && !is_measured {
-        let note = "the estimate leaves out functions that are external, recursive, called indirectly or too deep or large to follow: pass --ptxas";
-        report.notes.push(note.to_owned());
-    }
 }
 
 pub(crate) fn add_measured(report: &mut KernelReport, measured: &Measured) {
@@ -175,12 +187,11 @@ pub(crate) fn add_occupancy(report: &mut KernelReport, setup: &Setup) {
 fn resources(report: &KernelReport, setup: &Setup) -> Option<Resources> {
     let dynamic = report.launch.dynamic_shared_bytes;
     let is_wrong_shape = setup.required_block.is_some_and(|required| required != setup.block);
-    Some(Resources {
-        shared_bytes: report.memory.shared_bytes?.saturating_add(dynamic.unwrap_or(0)),
-        barriers: report.memory.barriers,
-        max_threads: if is_wrong_shape { Some(0) } else { setup.max_threads },
-        ..Resources::new(setup.block, report.registers.per_thread?)
-    })
+    let mut resources = Resources::new(setup.block, report.registers.per_thread?);
+    resources.shared_bytes = report.memory.shared_bytes?.saturating_add(dynamic.unwrap_or(0));
+    resources.barriers = report.memory.barriers;
+    resources.max_threads = if is_wrong_shape { Some(0) } else { setup.max_threads };
+    Some(resources)
 }
 
 fn kernel_occupancy(report: &KernelReport, setup: &Setup) -> Option<Occupancy> {
@@ -193,7 +204,7 @@ fn kernel_occupancy(report: &KernelReport, setup: &Setup) -> Option<Occupancy> {
     }
     if let Some([fewest, most]) = report.registers.range {
         let with =
-            |registers| Some(setup.arch.limits()?.share(Resources { registers, ..resources }));
+            |registers| Some(setup.arch.limits()?.occupancy(resources.with_registers(registers)));
         found.range = Some([with(most)?, with(fewest)?]).filter(|[low, high]| low < high);
     }
     Some(found)

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use ptxlens_parser::{Function, Module, Tuning};
-use ptxlens_report::{BlockSource, Launch, Measured, build};
+use ptxlens_report::{BlockSource, Launch, Measured, ParameterField, Setting, build};
 
-use crate::hardware::{MAX_REGISTERS, register_limit};
-use crate::lanes::Field;
+use crate::advice::Advice;
 use crate::{Arch, Argument, Block, Gpu, Options};
+use ptxlens_hardware::{MAX_REGISTERS, register_limit};
 
 /// ptxas raises a lower limit on registers to this.
 const LEAST_LIMIT: u32 = 24;
@@ -15,7 +15,7 @@ const LEAST_LIMIT: u32 = 24;
 pub(crate) struct Setup {
     pub(crate) arch: Arch,
     pub(crate) gpu: Option<Gpu>,
-    pub(crate) arguments: BTreeMap<Field, i64>,
+    pub(crate) arguments: BTreeMap<ParameterField, i64>,
     pub(crate) block: Block,
     pub(crate) block_source: BlockSource,
     /// `.reqntid`
@@ -64,9 +64,10 @@ impl Setup {
         kernel: &Function<'_>,
         module: &Module<'_>,
         options: &Options,
+        advice: &Advice,
         notes: &mut Vec<String>,
     ) -> Self {
-        let arch = choose_arch(module.target, options, notes);
+        let arch = choose_arch(module.target, options, advice, notes);
         let arguments = options
             .arguments
             .iter()
@@ -101,9 +102,8 @@ impl Setup {
         let register_limit =
             register_limit.map_or(MAX_REGISTERS, |limit| limit.clamp(LEAST_LIMIT, MAX_REGISTERS));
         if options.max_registers.is_some() && (given.is_none() || registers.is_some()) {
-            notes.push(
-                "--max-registers does not apply: ptxas follows the kernel's own bounds".to_owned(),
-            );
+            let limit = options.vocabulary.name(Setting::MaxRegisters);
+            notes.push(format!("{limit} does not apply: ptxas follows the kernel's own bounds"));
         }
         let gpu = options
             .gpu
@@ -153,7 +153,12 @@ impl Setup {
     }
 }
 
-pub(crate) fn choose_arch(target: &str, options: &Options, notes: &mut Vec<String>) -> Arch {
+pub(crate) fn choose_arch(
+    target: &str,
+    options: &Options,
+    advice: &Advice,
+    notes: &mut Vec<String>,
+) -> Arch {
     let own: Option<Arch> = target.parse().ok();
     // A card runs its own architecture's `a` and `f` code too.
     let of_gpu = options
@@ -162,8 +167,9 @@ pub(crate) fn choose_arch(target: &str, options: &Options, notes: &mut Vec<Strin
     let arch =
         options.arch.or(of_gpu).or(own.filter(|&own| own >= Arch::OLDEST)).unwrap_or_else(|| {
             notes.push(format!(
-                "the target {target} counts as {}, the oldest that is modelled: pass --arch",
-                Arch::OLDEST
+                "the target {target} counts as {}, the oldest that is modelled: pass {}",
+                Arch::OLDEST,
+                advice.ask_for(Setting::Arch)
             ));
             Arch::OLDEST
         });
@@ -177,7 +183,7 @@ pub(crate) fn choose_arch(target: &str, options: &Options, notes: &mut Vec<Strin
 }
 
 /// The place that an argument names, if the kernel has it.
-pub(crate) fn field(kernel: &Function<'_>, argument: &Argument) -> Option<Field> {
+pub(crate) fn field(kernel: &Function<'_>, argument: &Argument) -> Option<ParameterField> {
     let by_name =
         || kernel.parameters.iter().position(|parameter| parameter.name == argument.parameter);
     let index = argument.parameter.parse().ok().or_else(by_name)?;
@@ -188,5 +194,5 @@ pub(crate) fn field(kernel: &Function<'_>, argument: &Argument) -> Option<Field>
         .checked_sub(argument.offset.into())
         .filter(|&room| room > 0)?;
     let holds_value = room >= 8 || (-1..=1).contains(&(argument.value >> (8 * room - 1)));
-    holds_value.then_some(Field { index: index as u32, offset: argument.offset })
+    holds_value.then_some(ParameterField { index: index as u32, offset: argument.offset })
 }

@@ -1,12 +1,12 @@
 #![doc = include_str!("../README.md")]
 
+mod advice;
 mod barriers;
 mod compiled;
 mod detail;
 mod error;
 mod facts;
 mod flow;
-mod hardware;
 mod index;
 mod ir;
 mod kernel;
@@ -22,13 +22,14 @@ mod roofline;
 mod rules;
 
 pub use compiled::CompiledKernel;
-pub use error::{Error, ValueError};
-pub use hardware::{Arch, Block, Gpu, Resources, occupancy};
+pub use error::Error;
 pub use options::{Argument, Options};
 pub use ptx::{Kernel, Ptx};
+pub use ptxlens_hardware::{Arch, Block, Gpu, Resources, occupancy};
 pub use ptxlens_parser::ParseError;
 pub use ptxlens_report as report;
 use ptxlens_report::Report;
+pub use ptxlens_report::ValueError;
 pub use rules::{Example, Rule, RuleThresholds};
 
 /// Reports on every kernel in a text. [`Ptx`] does the same one kernel at a time.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use ptxlens_report::Level;
+use ptxlens_report::{Level, Vocabulary};
 
 use crate::{Arch, Block, Gpu, Rule, RuleThresholds, ValueError};
 
@@ -34,6 +34,8 @@ pub struct Options {
     pub thresholds: RuleThresholds,
     /// Whether to work out each kernel's listing and plots too.
     pub detail: bool,
+    /// What the report's texts call the settings that they ask for.
+    pub vocabulary: Vocabulary,
 }
 
 /// The value of an integer parameter, written `2=1024`, `name=1024`, or `0+16=1024` for the field at byte 16 of a

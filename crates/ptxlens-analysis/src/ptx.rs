@@ -5,6 +5,7 @@ use std::fmt;
 use ptxlens_parser::{Function, FunctionKind, LineIndex, Outline};
 use ptxlens_report::{KernelReport, Measured};
 
+use crate::advice::Advice;
 use crate::module::{Decoded, ItemId, ModuleIndex, demangle};
 use crate::{Arch, Argument, Error, Options, kernel, launch};
 
@@ -97,7 +98,8 @@ impl<'k> Kernel<'k> {
 
     /// The architecture that it is analysed for under these options.
     pub fn arch(&self, options: &Options) -> Arch {
-        launch::choose_arch(self.module.outline.module().target, options, &mut Vec::new())
+        let advice = Advice::new(options.vocabulary);
+        launch::choose_arch(self.module.outline.module().target, options, &advice, &mut Vec::new())
     }
 
     /// The same as [`analyze`](Self::analyze), with exact resources in place of the estimates where they are given.

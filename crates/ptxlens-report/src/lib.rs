@@ -66,6 +66,7 @@ mod occupancy;
 mod registers;
 mod roofline;
 mod setting;
+mod value_error;
 
 pub use detail::*;
 pub use finding::*;
@@ -77,6 +78,7 @@ pub use occupancy::*;
 pub use registers::*;
 pub use roofline::*;
 pub use setting::*;
+pub use value_error::*;
 
 /// The version of the JSON formats.
 pub const SCHEMA_VERSION: u32 = 1;

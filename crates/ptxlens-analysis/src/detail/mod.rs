@@ -1,11 +1,10 @@
 //! The listing, curves and lane maps of one kernel.
 
-mod curves;
-mod lane_maps;
 mod listing;
 
+use ptxlens_hardware::occupancy_curves;
 use ptxlens_parser::LineIndex;
-use ptxlens_report::{Detail, KernelReport};
+use ptxlens_report::{Detail, LaneMap};
 
 use crate::Resources;
 use crate::facts::Facts;
@@ -13,9 +12,8 @@ use crate::launch::Setup;
 use crate::module::Reach;
 use crate::registers::Estimate;
 
-/// A report that is complete but for its detail, and what it was made from.
+/// What a report was made from.
 pub(crate) struct Finished<'f, 'k> {
-    pub(crate) report: &'f KernelReport,
     pub(crate) facts: &'f Facts<'k>,
     pub(crate) reach: &'f Reach<'k>,
     pub(crate) setup: &'f Setup,
@@ -24,13 +22,16 @@ pub(crate) struct Finished<'f, 'k> {
     pub(crate) lines: &'f LineIndex,
 }
 
-pub(crate) fn detail(finished: &Finished<'_, '_>) -> Detail {
+pub(crate) fn detail(finished: &Finished<'_, '_>, lane_maps: Vec<LaneMap>) -> Detail {
     let mut detail = Detail::default();
     listing::add(&mut detail, finished);
-    finished
+    let curves = finished
         .resources
-        .into_iter()
-        .for_each(|resources| curves::add(&mut detail, finished.setup.arch, resources));
-    detail.lane_maps = lane_maps::of_findings(finished);
+        .and_then(|now| occupancy_curves(finished.setup.arch, now))
+        .unwrap_or_default();
+    detail.occupancy_by_registers = curves.by_registers;
+    detail.occupancy_by_block = curves.by_block;
+    detail.occupancy_by_shared = curves.by_shared;
+    detail.lane_maps = lane_maps;
     detail
 }

@@ -8,10 +8,10 @@ use ptxlens_parser::{Keyword, Opcode, SpecialRegister, StateSpace};
 use super::{BlockId, LoopId, Spaces};
 use crate::Block;
 use crate::facts::Program;
-use crate::hardware::WARP_SIZE;
 use crate::index::{Lists, Table};
 use crate::ir::{Inst, InstId, Kind, Operand, Value};
 use crate::limits::{Budget, MAX_SWEEPS};
+use ptxlens_hardware::WARP_SIZE;
 
 /// The largest group of threads that agree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

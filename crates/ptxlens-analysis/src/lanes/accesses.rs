@@ -13,10 +13,11 @@ use super::sums::{Store, Sum, Terms};
 use super::trace::{Gap, Observed, Sample};
 use crate::flow::Level;
 use crate::ir::Operand;
-use crate::memory::{Cost, Pattern, Site, SiteId, distinct};
+use crate::memory::{Site, SiteId};
+use ptxlens_hardware::{AccessPattern, Cost, distinct};
 
 /// All that a cost depends on. Unrolled copies and later iterations mostly differ in none of it.
-pub(super) type CostKey = (Pattern, Sum, Mask);
+pub(super) type CostKey = (AccessPattern, Sum, Mask);
 
 /// One execution by the whole block, with the warp of each cost.
 #[derive(Clone, Copy)]
@@ -33,9 +34,8 @@ impl Machine<'_, '_> {
             self.weight() * f64::from(self.store.masks.count(flow.threads.likely));
         let Some(pattern) = site.pattern else { return };
         let mut active = flow.threads.active();
-        if pattern.lanes != u32::MAX {
-            active =
-                self.store.masks.build(|masks, warp| masks.warps(active)[warp] & pattern.lanes);
+        if site.lanes != u32::MAX {
+            active = self.store.masks.build(|masks, warp| masks.warps(active)[warp] & site.lanes);
         }
         if active == Mask::NONE {
             return;
@@ -108,7 +108,14 @@ impl Machine<'_, '_> {
         }
     }
 
-    fn record(&mut self, id: SiteId, pattern: Pattern, address: Sum, active: Mask, doubts: Doubts) {
+    fn record(
+        &mut self,
+        id: SiteId,
+        pattern: AccessPattern,
+        address: Sum,
+        active: Mask,
+        doubts: Doubts,
+    ) {
         let store = &self.store;
         let has_strides =
             store.terms(address).iter().any(|term| term.factor.offsets != Offsets::ZERO);
@@ -149,7 +156,7 @@ impl Machine<'_, '_> {
             observed.doubts = if store.are_unknowns_aligned(
                 address,
                 pattern.period() as u32,
-                pattern.space == Space::Global,
+                pattern.space() == Space::Global,
             ) {
                 doubts
             } else {
@@ -166,7 +173,7 @@ impl Machine<'_, '_> {
 }
 
 impl Store {
-    fn block_cost(&self, pattern: Pattern, address: Sum, active: Mask) -> BlockCost {
+    fn block_cost(&self, pattern: AccessPattern, address: Sum, active: Mask) -> BlockCost {
         let offsets = self.columns.offsets(address.column);
         let mut found: Option<BlockCost> = None;
         let mut previous: Option<(usize, u32, Cost)> = None;
@@ -207,8 +214,7 @@ impl Store {
             .iter()
             .filter(|term| !self.columns.is_warp_uniform(term.factor))
             .filter_map(|term| {
-                let rows =
-                    distinct(&self.columns.of_warp(term.factor, warp), word, &mut [0; WARP]).len();
+                let rows = distinct(&self.columns.of_warp(term.factor, warp), word).len();
                 (rows > 1).then_some((self.symbols[term.symbol].cause, rows as u32))
             });
         strides.max().map(|(cause, rows)| Gap::Stride { cause, rows, lanes: word.count_ones() })

@@ -7,10 +7,10 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::masks::lanes;
-use crate::hardware::WARP_SIZE;
 use crate::index::{Table, ids};
 use crate::ir::{Kind, Product};
+use ptxlens_hardware::WARP_SIZE;
+use ptxlens_hardware::lanes;
 
 pub(crate) const WARP: usize = WARP_SIZE as usize;
 

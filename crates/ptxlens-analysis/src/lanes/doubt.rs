@@ -2,25 +2,11 @@
 
 use std::ops::{BitOr, BitOrAssign};
 
-use ptxlens_report::Assumption;
+use ptxlens_report::{Assumption, ParameterField, Setting};
+
+use crate::advice::Advice;
 
 use crate::ir::{Code, InstId};
-
-/// A place in the kernel's parameters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Field {
-    pub(crate) index: u32,
-    pub(crate) offset: u32,
-}
-
-impl std::fmt::Display for Field {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.offset {
-            0 => write!(f, "{}", self.index),
-            offset => write!(f, "{}+{offset}", self.index),
-        }
-    }
-}
 
 /// What an unknown comes from. Of two causes the greater is reported, since mending the lesser would not help.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,7 +17,7 @@ pub(crate) enum Cause {
     /// An unknown that was taken to be aligned or in bounds.
     Assumed,
     Iteration(InstId),
-    Parameter(Field),
+    Parameter(ParameterField),
     BlockIndex,
     GridSize,
     /// An instruction that is not evaluated.
@@ -41,7 +27,7 @@ pub(crate) enum Cause {
 }
 
 impl Cause {
-    pub(crate) fn describe(self, code: &Code<'_>) -> String {
+    pub(crate) fn describe(self, code: &Code<'_>, advice: &Advice) -> String {
         match self {
             Self::Address => {
                 "depends on where a variable lies, or on a register that is never written"
@@ -52,7 +38,10 @@ impl Cause {
                 format!("changes with the iterations of the loop at line {}", code.insts[inst].line)
             }
             Self::Parameter(field) => {
-                format!("depends on parameter {field}: pass `--arg {field}=N`")
+                format!(
+                    "depends on parameter {field}: pass {}",
+                    advice.ask_for(Setting::Argument(field))
+                )
             }
             Self::BlockIndex => "depends on the block index".to_owned(),
             Self::GridSize => "depends on the grid size".to_owned(),

@@ -4,12 +4,13 @@ use ptxlens_parser::{Keyword, StateSpace, Type};
 
 use super::columns::Width;
 use super::conditions::Condition;
-use super::doubt::{Cause, Doubts, Field};
+use super::doubt::{Cause, Doubts};
 use super::machine::Machine;
 use super::state::Known;
 use super::sums::{Meaning, Sum};
 use crate::flow::Level;
 use crate::ir::{Inst, InstId, Kind, Operand, Value};
+use ptxlens_report::ParameterField;
 
 impl Machine<'_, '_> {
     /// An unguarded sum of two numbers, which is half of all that is evaluated. `None` for anything else.
@@ -155,7 +156,7 @@ impl Machine<'_, '_> {
                     .wrapping_add(index as i64 * i64::from(inst.op.ty.bytes())),
             )
         {
-            let field = Field { index: parameter, offset };
+            let field = ParameterField { index: parameter, offset };
             return Known::exactly(match self.given.arguments.get(&field) {
                 Some(&value) => Sum::of(Width::of(inst.op.ty).wrap(value)),
                 None => {

@@ -1,8 +1,8 @@
 //! Sets of a block's threads.
 
 use super::intern::Interner;
-use crate::hardware::{MAX_THREADS_PER_BLOCK, WARP_SIZE};
 use crate::index::{Table, ids};
+use ptxlens_hardware::{MAX_THREADS_PER_BLOCK, WARP_SIZE, lanes};
 
 const MAX_WARPS: usize = (MAX_THREADS_PER_BLOCK / WARP_SIZE) as usize;
 
@@ -87,14 +87,4 @@ impl Masks {
             _ => self.build(|masks, warp| !masks.warps(mask)[warp]),
         }
     }
-}
-
-/// The lanes whose bits are set.
-#[inline]
-pub(crate) fn lanes(mut word: u32) -> impl Iterator<Item = usize> + Clone {
-    std::iter::from_fn(move || {
-        let lane = std::num::NonZero::new(word)?.trailing_zeros();
-        word &= word - 1;
-        Some(lane as usize)
-    })
 }

@@ -30,9 +30,9 @@ mod trace;
 use std::collections::BTreeMap;
 
 pub(crate) use columns::{Column, WARP};
-pub(crate) use doubt::{Cause, Doubts, Field};
+pub(crate) use doubt::{Cause, Doubts};
 pub(crate) use log::Event;
-pub(crate) use masks::lanes;
+pub(crate) use queries::WarpAccess;
 pub(crate) use sums::Store;
 pub(crate) use trace::{Gap, Observed, Sample, Split, Trace, Trips};
 
@@ -42,9 +42,10 @@ use self::trace::Visits;
 use crate::Block;
 use crate::facts::Program;
 use crate::flow::{Inductions, Spaces, Uniformity};
-use crate::hardware::MAX_THREADS_PER_BLOCK;
 use crate::memory::{SiteId, Sites};
 use crate::module::SharedLayout;
+use ptxlens_hardware::MAX_THREADS_PER_BLOCK;
+use ptxlens_report::ParameterField;
 
 /// What `cvta.shared` adds.
 const GENERIC_SHARED: i64 = 1 << 40;
@@ -58,7 +59,7 @@ pub(crate) struct Given<'p, 'k> {
     pub(crate) sites: &'p Sites,
     pub(crate) shared: &'p SharedLayout<'k>,
     pub(crate) block: Block,
-    pub(crate) arguments: &'p BTreeMap<Field, i64>,
+    pub(crate) arguments: &'p BTreeMap<ParameterField, i64>,
 }
 
 pub(crate) fn run(given: &Given<'_, '_>) -> Trace {

@@ -2,20 +2,29 @@
 
 use super::columns::{Column, Offsets, WARP};
 use super::doubt::Cause;
-use super::masks::lanes;
 use super::sums::{Store, Sum, Term};
 use super::trace::Sample;
+use ptxlens_hardware::lanes;
+
+/// The known part of each lane's address, and the lanes that take part.
+#[derive(Clone, Copy)]
+pub(crate) struct WarpAccess {
+    pub(crate) addresses: [i64; WARP],
+    pub(crate) active: u32,
+}
 
 impl Store {
-    /// The known part of each lane's address, and the active lanes.
-    pub(crate) fn warp_addresses(&self, sample: Sample) -> ([i64; WARP], u32) {
+    pub(crate) fn warp_access(&self, sample: Sample) -> WarpAccess {
         let warp = sample.warp as usize;
-        (self.columns.of_warp(sample.address.column, warp), self.masks.warps(sample.active)[warp])
+        WarpAccess {
+            addresses: self.columns.of_warp(sample.address.column, warp),
+            active: self.masks.warps(sample.active)[warp],
+        }
     }
 
     /// The bytes from each active lane to the next, if that is the same for all.
     pub(crate) fn lane_stride(&self, sample: Sample) -> Option<i64> {
-        let (addresses, active) = self.warp_addresses(sample);
+        let WarpAccess { addresses, active } = self.warp_access(sample);
         let mut gaps = lanes(active)
             .zip(lanes(active).skip(1))
             .map(|(a, b)| addresses[b].wrapping_sub(addresses[a]));

@@ -7,11 +7,12 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::columns::{Column, Columns, Offsets, Width};
-use super::doubt::{Cause, Field};
+use super::doubt::Cause;
 use super::intern::Interner;
 use super::masks::{Mask, Masks};
 use crate::index::{Table, ids};
 use crate::ir::{Kind, Operand, Product};
+use ptxlens_report::ParameterField;
 
 /// A sum with more unknowns than this is not worth following.
 const MAX_TERMS: usize = 16;
@@ -66,7 +67,7 @@ impl From<Column> for Sum {
 /// What an unknown is. Equal meanings give one symbol, so that they cancel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Meaning {
-    Parameter(Field),
+    Parameter(ParameterField),
     /// A special register, or the address of a variable or parameter.
     Named(Operand),
     Result(Kind, Width, Sum, Sum),

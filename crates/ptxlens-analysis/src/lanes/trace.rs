@@ -7,7 +7,8 @@ use super::sums::{Store, Sum};
 use crate::flow::{BlockId, LoopId};
 use crate::index::Table;
 use crate::ir::InstId;
-use crate::memory::{Cost, SiteId};
+use crate::memory::SiteId;
+use ptxlens_hardware::Cost;
 
 pub(crate) struct Trace {
     pub(crate) store: Store,

@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use ptxlens_report::{Access, Metric, Space, WorstCase, build};
+use ptxlens_report::{Access, Metric, Setting, Space, WorstCase, build};
 use rustc_hash::FxHashMap;
 
 use super::Site;
+use crate::advice::Advice;
 use crate::facts::Facts;
 use crate::ir::{Code, Kind};
 use crate::lanes::{Cause, Gap, Observed, Sample};
 
 /// One entry for each instruction and space. A function that is called from several places gives the figure of its
 /// first call, and the worst of them all.
-pub(crate) fn list(facts: &Facts<'_>) -> Vec<Access> {
+pub(crate) fn list(facts: &Facts<'_>, advice: &Advice) -> Vec<Access> {
     let code = &facts.program.code;
     let mut ids: Vec<_> = facts.sites.ids().collect();
     let place = |&id: &_| {
@@ -38,6 +39,7 @@ pub(crate) fn list(facts: &Facts<'_>) -> Vec<Access> {
             &facts.sites[copies[0]],
             &Observed { worst, later, ..facts.trace.sites[copies[0]] },
             &mut texts,
+            advice,
         )
     });
     let mut accesses = Vec::with_capacity(ids.len());
@@ -47,10 +49,18 @@ pub(crate) fn list(facts: &Facts<'_>) -> Vec<Access> {
     accesses
 }
 
-fn entry(facts: &Facts<'_>, site: &Site, observed: &Observed, texts: &mut Texts) -> Access {
+fn entry(
+    facts: &Facts<'_>,
+    site: &Site,
+    observed: &Observed,
+    texts: &mut Texts,
+    advice: &Advice,
+) -> Access {
     let mut text = |reason: Reason| {
         Arc::clone(
-            texts.entry(reason).or_insert_with(|| reason.describe(&facts.program.code).into()),
+            texts
+                .entry(reason)
+                .or_insert_with(|| reason.describe(&facts.program.code, advice).into()),
         )
     };
     let (code, cfg) = (&facts.program.code, &facts.program.cfg);
@@ -104,14 +114,17 @@ enum Reason {
 type Texts = FxHashMap<Reason, Arc<str>>;
 
 impl Reason {
-    fn describe(self, code: &Code<'_>) -> String {
+    fn describe(self, code: &Code<'_>, advice: &Advice) -> String {
         match self {
-            Self::Address(cause) => cause.describe(code),
+            Self::Address(cause) => cause.describe(code, advice),
             Self::Stride(Cause::Parameter(field)) => {
-                format!("stride is parameter {field}: pass `--arg {field}=N`")
+                format!(
+                    "stride is parameter {field}: pass {}",
+                    advice.ask_for(Setting::Argument(field))
+                )
             }
-            Self::Stride(cause) => format!("stride {}", cause.describe(code)),
-            Self::Lanes(cause) => format!("the choice of lanes {}", cause.describe(code)),
+            Self::Stride(cause) => format!("stride {}", cause.describe(code, advice)),
+            Self::Lanes(cause) => format!("the choice of lanes {}", cause.describe(code, advice)),
             Self::Plain(text) => text.to_owned(),
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ptxlens_parser::StateSpace;
 
-use crate::facts::{Facts, Program};
+use crate::facts::Program;
 use crate::ir::{InstId, Kind, Operand, VariableId};
 
 /// Instructions and phis looked through to find the array behind an address.
@@ -26,8 +26,8 @@ pub(crate) struct IndexedLocal {
 /// A variable, and the offset in it from which an address is computed.
 type Array = (VariableId, i64);
 
-pub(crate) fn indexed_locals(facts: &Facts<'_>) -> Vec<IndexedLocal> {
-    let Program { code, cfg, .. } = &facts.program;
+pub(crate) fn indexed_locals(program: &Program<'_>) -> Vec<IndexedLocal> {
+    let Program { code, cfg, .. } = program;
     if code.variables.values().all(|(_, variable)| variable.space != StateSpace::Local) {
         return Vec::new();
     }
@@ -41,14 +41,14 @@ pub(crate) fn indexed_locals(facts: &Facts<'_>) -> Vec<IndexedLocal> {
             None | Some(StateSpace::Local | StateSpace::Global | StateSpace::Const)
         );
         let found = is_candidate
-            .then(|| root(&facts.program, code.source(inst, 0), &mut { SEARCH_BUDGET }))
+            .then(|| root(program, code.source(inst, 0), &mut { SEARCH_BUDGET }))
             .flatten();
         let Some((array, is_indexed)) = found else { continue };
         let variable = code.variables[array.0].1;
         if variable.name.contains(REDUCTION_TABLE) {
             reduction_blocks.extend(cfg.block_of[id]);
         } else if variable.space == StateSpace::Local {
-            let is_computed = |&value: &Operand| !is_parameter(&facts.program, value);
+            let is_computed = |&value: &Operand| !is_parameter(program, value);
             if inst.op.kind == Kind::Store
                 && (is_indexed || code.sources(inst).iter().skip(2).any(is_computed))
             {

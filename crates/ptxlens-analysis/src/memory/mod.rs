@@ -1,6 +1,5 @@
 //! Global and shared accesses: where they are, what they cost, and how they are reported.
 
-mod cost;
 mod listing;
 mod locals;
 mod relayout;
@@ -8,7 +7,6 @@ mod reshape;
 mod sites;
 mod versions;
 
-pub(crate) use cost::{Cost, Pattern, distinct};
 pub(crate) use listing::{coalesced_ratio, list};
 pub(crate) use locals::indexed_locals;
 pub(crate) use relayout::{Layout, Relayouts};

@@ -3,10 +3,10 @@
 use ptxlens_report::Space;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Pattern;
 use crate::facts::Facts;
-use crate::lanes::{Sample, WARP, lanes};
+use crate::lanes::{Sample, WARP, WarpAccess};
 use crate::limits::{MAX_LAYOUT_SEARCHES, OverBudget};
+use ptxlens_hardware::{AccessPattern, lanes};
 
 const BANK_ROW_BYTES: i64 = 128;
 
@@ -80,7 +80,7 @@ impl<'f, 'k> Relayouts<'f, 'k> {
 
     pub(crate) fn mending(&mut self, conflict: Sample) -> Result<Option<Relayout>, OverBudget> {
         let Some((start, name)) = array_of(self.facts, conflict) else { return Ok(None) };
-        let (addresses, active) = self.facts.trace.store.warp_addresses(conflict);
+        let WarpAccess { addresses, active } = self.facts.trace.store.warp_access(conflict);
         let used: Vec<_> = lanes(active).map(|lane| addresses[lane]).collect();
         // Lanes in one bank are a row apart, or several.
         let gaps = used.iter().flat_map(|a| used.iter().map(move |b| a.wrapping_sub(*b)));
@@ -117,7 +117,7 @@ fn array_of<'f>(facts: &'f Facts<'_>, sample: Sample) -> Option<(i64, impl Fn() 
 }
 
 fn search(facts: &Facts<'_>, start: i64, row: i64, array: String) -> Option<Relayout> {
-    let (mut samples, mut checked, mut unchecked) = (Vec::<(Pattern, Sample)>::new(), 0, 0);
+    let (mut samples, mut checked, mut unchecked) = (Vec::<(AccessPattern, Sample)>::new(), 0, 0);
     for (id, site) in facts.sites.iter().filter(|(_, site)| site.space == Space::Shared) {
         let observed = &facts.trace.sites[id];
         match (site.pattern, observed.first) {
@@ -132,7 +132,7 @@ fn search(facts: &Facts<'_>, start: i64, row: i64, array: String) -> Option<Rela
             _ => unchecked += 1,
         }
     }
-    let unit = i64::from(samples.iter().map(|(pattern, _)| pattern.bytes).max()?.max(4));
+    let unit = i64::from(samples.iter().map(|(pattern, _)| pattern.bytes()).max()?.max(4));
     let rows = [row, BANK_ROW_BYTES].into_iter().filter(|row| row % unit == 0);
     let padded = rows
         .clone()
@@ -151,8 +151,8 @@ fn search(facts: &Facts<'_>, start: i64, row: i64, array: String) -> Option<Rela
             let column = sample.address.column;
             let warps = 0..store.masks.warps(sample.active).len() as u32;
             seen_blocks.insert((pattern, column.offsets, phase(column.base), sample.active))
-                && warps.map(|warp| store.warp_addresses(Sample { warp, ..sample })).any(
-                    |(addresses, active)| {
+                && warps.map(|warp| store.warp_access(Sample { warp, ..sample })).any(
+                    |WarpAccess { addresses, active }| {
                         let shift = addresses[0].wrapping_sub(phase(addresses[0]));
                         let offsets = addresses.map(|address| address.wrapping_sub(shift));
                         seen_warps.insert((pattern, active, offsets)) && {

@@ -1,16 +1,14 @@
 //! Finds the instructions that reach global or shared memory.
 
 use ptxlens_parser::{Keyword, StateSpace};
-use ptxlens_report::{Operation, Space};
+use ptxlens_report::{AccessKind, Operation, Space, build};
 
-use super::Pattern;
 use crate::facts::Program;
 use crate::flow::Spaces;
 use crate::index::{Table, ids};
 use crate::ir::{Inst, InstId, Kind, Operand};
+use ptxlens_hardware::AccessPattern;
 
-/// The widest access of one lane, in bytes.
-const MAX_BYTES: u32 = 32;
 /// `ldmatrix` reads a row of this many bytes for each address, and a matrix has eight rows.
 const MATRIX_ROW_BYTES: u32 = 16;
 
@@ -34,7 +32,19 @@ pub(crate) struct Site {
     /// Per thread.
     pub(crate) bytes: Option<u32>,
     /// `None` where lanes' addresses do not decide the cost.
-    pub(crate) pattern: Option<Pattern>,
+    pub(crate) pattern: Option<AccessPattern>,
+    /// The lanes that supply addresses.
+    pub(crate) lanes: u32,
+}
+
+impl Site {
+    pub(crate) fn kind(&self) -> AccessKind {
+        build!(AccessKind {
+            space: self.space,
+            operation: self.operation,
+            bytes: self.bytes.unwrap_or(0)
+        })
+    }
 }
 
 /// The first site of this instruction or a later one.
@@ -60,9 +70,7 @@ pub(crate) fn find_sites(program: &Program<'_>, spaces: &Spaces) -> Sites {
             };
             let bytes = bytes(program, inst);
             let is_narrow = base.value().is_some_and(|value| values.info[value].bits <= 32);
-            let pattern = bytes
-                .filter(|_| space != Space::Generic)
-                .and_then(|bytes| pattern(inst, space, bytes));
+            let pattern = bytes.and_then(|bytes| pattern(inst, space, bytes));
             let has_size = inst.op.kind == Kind::AsyncCopy
                 && code.sources(inst).len() > 5 + usize::from(inst.has(Keyword::L2CacheHint));
             let size = (has_size && operation == Operation::Load).then(|| code.source(inst, 5));
@@ -76,6 +84,7 @@ pub(crate) fn find_sites(program: &Program<'_>, spaces: &Spaces) -> Sites {
                 is_narrow,
                 bytes,
                 pattern,
+                lanes: addressing_lanes(inst),
             });
         };
         match inst.op.kind {
@@ -122,20 +131,20 @@ fn bytes(Program { code, values, .. }: &Program<'_>, inst: &Inst<'_>) -> Option<
     }
 }
 
-fn pattern(inst: &Inst<'_>, space: Space, bytes: u32) -> Option<Pattern> {
-    let lanes = match inst.op.kind {
-        Kind::BulkCopy | Kind::LoadFragment | Kind::StoreFragment => return None,
-        Kind::LoadMatrix | Kind::StoreMatrix => {
-            let mnemonic = inst.mnemonic?;
+fn pattern(inst: &Inst<'_>, space: Space, bytes: u32) -> Option<AccessPattern> {
+    match inst.op.kind {
+        Kind::BulkCopy | Kind::LoadFragment | Kind::StoreFragment => None,
+        Kind::Load => AccessPattern::plain_load(space, bytes),
+        _ => AccessPattern::new(space, bytes),
+    }
+}
+
+fn addressing_lanes(inst: &Inst<'_>) -> u32 {
+    match (inst.op.kind, inst.mnemonic) {
+        (Kind::LoadMatrix | Kind::StoreMatrix, Some(mnemonic)) => {
             let is_double = mnemonic.shape().is_some_and(|shape| shape.m == 16 && shape.n == 16);
             u32::MAX >> 32u32.saturating_sub(mnemonic.repeats() * if is_double { 16 } else { 8 })
         }
         _ => u32::MAX,
-    };
-    (bytes.is_power_of_two() && bytes <= MAX_BYTES).then_some(Pattern {
-        space,
-        bytes,
-        lanes,
-        can_merge: inst.op.kind == Kind::Load,
-    })
+    }
 }

@@ -5,12 +5,13 @@ use ptxlens_report::Space;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Pattern, SiteId, Sites};
-use crate::facts::{Facts, Program};
+use super::{SiteId, Sites};
+use crate::facts::Program;
 use crate::flow::BlockId;
 use crate::index::Table;
 use crate::ir::{Inst, InstId, Kind};
-use crate::lanes::{Doubts, Trace};
+use crate::lanes::{Doubts, Trace, WarpAccess};
+use ptxlens_hardware::AccessPattern;
 
 /// Two plain loads with the same version have nothing between them that could change memory.
 pub(crate) type Versions = Table<InstId, u32>;
@@ -62,11 +63,15 @@ fn plain_loads<'s>(
 }
 
 /// Each load that repeats one which every path to it has made, after that one's instruction.
-pub(crate) fn repeated_loads(facts: &Facts<'_>) -> Vec<(InstId, SiteId)> {
-    let Program { code, cfg, .. } = &facts.program;
-    let loads = plain_loads(&facts.program, &facts.sites).map(|(id, block)| {
-        let site = &facts.sites[id];
-        ((facts.versions[site.inst], site.base.value(), site.offset), id, block)
+pub(crate) fn repeated_loads(
+    program: &Program<'_>,
+    sites: &Sites,
+    versions: &Versions,
+) -> Vec<(InstId, SiteId)> {
+    let Program { code, cfg, .. } = program;
+    let loads = plain_loads(program, sites).map(|(id, block)| {
+        let site = &sites[id];
+        ((versions[site.inst], site.base.value(), site.offset), id, block)
     });
     let mut loads: Vec<_> = loads.collect();
     loads.sort_unstable();
@@ -74,7 +79,7 @@ pub(crate) fn repeated_loads(facts: &Facts<'_>) -> Vec<(InstId, SiteId)> {
     for alike in loads.chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
         let mut first_loads = FxHashMap::default();
         for &(_, id, block) in alike {
-            let site = &facts.sites[id];
+            let site = &sites[id];
             let key = (site.base, site.bytes, site.space, code.guard(&code.insts[site.inst]));
             let (first, above) = *first_loads.entry(key).or_insert((site.inst, block));
             if first != site.inst && cfg.dominators.dominates(above, block) {
@@ -146,13 +151,16 @@ pub(crate) fn vector_groups(
         let bytes = [16, 8, 4].into_iter().find(fits);
         let (group, after) = rest.split_at(bytes.map_or(1, |bytes| (bytes / each) as usize));
         rest = after;
-        let Some((bytes, pattern)) = bytes.zip(sites[id].pattern) else { continue };
-        let (addresses, active) = trace.store.warp_addresses(first);
+        let Some(merged) = bytes.and_then(|bytes| AccessPattern::plain_load(Space::Global, bytes))
+        else {
+            continue;
+        };
+        let WarpAccess { addresses, active } = trace.store.warp_access(first);
         groups.push(VectorGroup {
             sites: group.iter().map(|load| load.2).collect(),
-            bytes,
+            bytes: merged.bytes(),
             sectors: group.iter().map(|load| load.3.cost.actual).sum(),
-            sectors_if_merged: Pattern { bytes, ..pattern }.cost(&addresses, active).actual,
+            sectors_if_merged: merged.cost(&addresses, active).actual,
         });
     }
     groups

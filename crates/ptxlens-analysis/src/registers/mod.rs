@@ -20,9 +20,9 @@ use self::blocks::{Pressure, pressure};
 use self::graph::Graph;
 use self::pressure::Liveness;
 use crate::facts::Facts;
-use crate::hardware::MAX_REGISTERS;
 use crate::ir::{InstId, Kind};
 use crate::launch::Setup;
+use ptxlens_hardware::MAX_REGISTERS;
 
 /// The stack pointer and the two registers that the hardware keeps.
 const RESERVED: u32 = 3;

@@ -3,16 +3,17 @@
 mod flops;
 mod tally;
 
-use ptxlens_report::{Loop, Roofline, Unit, build};
+use ptxlens_report::{Loop, Roofline, Setting, Unit, build};
 
 use self::tally::{Tally, Work};
 use crate::Gpu;
+use crate::advice::Advice;
 use crate::facts::Facts;
 use crate::flow::{Level, LoopId};
 use crate::ir::{Inst, Kind};
 use crate::lanes::{Cause, Trips};
 
-pub(crate) fn roofline(facts: &Facts<'_>, gpu: Option<Gpu>) -> Roofline {
+pub(crate) fn roofline(facts: &Facts<'_>, gpu: Option<Gpu>, advice: &Advice) -> Roofline {
     let Work { tally, hot_loop, typical } = tally::per_thread(facts);
     let flops = tally
         .unknown_flops
@@ -22,7 +23,7 @@ pub(crate) fn roofline(facts: &Facts<'_>, gpu: Option<Gpu>) -> Roofline {
     let (unit, _) = slowest_unit(&tally, gpu);
     let peak = gpu.and_then(|gpu| gpu.peak_gflops(unit)).filter(|_| flops.is_some());
     // One loop's iteration speaks for the kernel only if the rest would not turn the verdict.
-    let verdict = is_memory_bound(facts, &tally, gpu).and_then(|own| match is_memory_bound(facts, &typical, gpu)? {
+    let verdict = is_memory_bound(facts, &tally, gpu, advice).and_then(|own| match is_memory_bound(facts, &typical, gpu, advice)? {
         overall if overall == own => Ok(own),
         _ => Err("it depends on trip counts that are not known, since much of the work is outside this loop".to_owned()),
     });
@@ -57,7 +58,12 @@ fn slowest_unit(tally: &Tally, gpu: Option<Gpu>) -> (Unit, f64) {
 }
 
 /// Fails with the reason that there is no verdict.
-fn is_memory_bound(facts: &Facts<'_>, tally: &Tally, gpu: Option<Gpu>) -> Result<bool, String> {
+fn is_memory_bound(
+    facts: &Facts<'_>,
+    tally: &Tally,
+    gpu: Option<Gpu>,
+    advice: &Advice,
+) -> Result<bool, String> {
     let insts = &facts.program.code.insts;
     let (unit, flops) = slowest_unit(tally, gpu);
     let gpu = match (tally.unknown_flops, tally.unknown_bytes) {
@@ -69,7 +75,9 @@ fn is_memory_bound(facts: &Facts<'_>, tally: &Tally, gpu: Option<Gpu>) -> Result
         _ if tally.bytes == 0.0 && flops == 0.0 => {
             Err("there are no FLOPs and no global accesses".to_owned())
         }
-        _ => gpu.ok_or("this architecture has no default card: pass --gpu".to_owned()),
+        _ => gpu.ok_or_else(|| {
+            format!("this architecture has no default card: pass {}", advice.ask_for(Setting::Gpu))
+        }),
     }?;
     let peak =
         gpu.peak_gflops(unit).ok_or_else(|| format!("no {unit} peak is known for the {gpu}"))?;
@@ -102,7 +110,7 @@ fn first_inst<'f, 'k>(facts: &'f Facts<'k>, id: LoopId) -> &'f Inst<'k> {
     &facts.program.code.insts[cfg.insts(cfg.loops[id].header).next().unwrap_or_default()]
 }
 
-pub(crate) fn loops(facts: &Facts<'_>) -> Vec<Loop> {
+pub(crate) fn loops(facts: &Facts<'_>, advice: &Advice) -> Vec<Loop> {
     let (code, cfg) = (&facts.program.code, &facts.program.cfg);
     let entries = cfg.loops.iter().map(|(id, found)| {
         // The branch that repeats a loop carries the line of its `for`; its first instruction, that of its body.
@@ -123,7 +131,8 @@ pub(crate) fn loops(facts: &Facts<'_>) -> Vec<Loop> {
                 entry.unknown = Some("follows no rule that its first iterations show".to_owned());
             }
             Trips::Unknown { cause, formula } => {
-                (entry.unknown, entry.trip_formula) = (Some(cause.describe(code)), formula.clone())
+                (entry.unknown, entry.trip_formula) =
+                    (Some(cause.describe(code, advice)), formula.clone())
             }
         }
         entry

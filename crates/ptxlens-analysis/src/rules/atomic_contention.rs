@@ -1,12 +1,14 @@
-use ptxlens_report::{Level, MudaType, Operation, Space};
+use ptxlens_report::{Dependency, Level, MudaType, Operation, Space};
 
-use super::{Context, Definition, Sink, Text};
+use super::{Check, Context, Definition, Sink, Text};
 use crate::lanes::Doubts;
 
 pub(super) const RULE: Definition = Definition {
     name: "atomic-contention",
     muda: MudaType::Waiting,
     level: Level::Warning,
+    depends_on: &[Dependency::Code, Dependency::Launch],
+    raises: None,
     summary: "All lanes of a warp update one global address.",
     explanation: "\
         Atomics on one address are applied one after another, so a warp's 32 updates take 32 turns, and \
@@ -25,11 +27,11 @@ __global__ void sum(const float* in, float* total, int n) {
   for (int d = 16; d > 0; d /= 2) part += __shfl_down_sync(~0u, part, d);
   if (threadIdx.x % 32 == 0) atomicAdd(total, part);
 }",
-    check,
+    check: Check::Code(check),
 };
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
-    let facts = context.facts;
+    let facts = context.facts();
     for (id, site) in facts
         .sites
         .iter()

@@ -1,6 +1,6 @@
-use ptxlens_report::{Level, MudaType};
+use ptxlens_report::{Dependency, Level, MudaType};
 
-use super::{Context, Definition, Sink, Text};
+use super::{Check, Context, Definition, Sink, Text};
 use crate::ir::Callee;
 use crate::module::demangle;
 
@@ -8,6 +8,8 @@ pub(super) const RULE: Definition = Definition {
     name: "call-in-loop",
     muda: MudaType::Overprocessing,
     level: Level::Warning,
+    depends_on: &[Dependency::Code],
+    raises: None,
     summary: "A loop calls a function that was not inlined.",
     explanation: "\
         A call passes its arguments through fixed registers, and nothing is optimised or overlapped \
@@ -30,11 +32,11 @@ __global__ void iterate(float* x, int n) {
   for (int k = 0; k < n; ++k) v = relax(v);
   x[threadIdx.x] = v;
 }",
-    check,
+    check: Check::Code(check),
 };
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
-    let (code, cfg) = (&context.facts.program.code, &context.facts.program.cfg);
+    let (code, cfg) = (&context.program().code, &context.program().cfg);
     for &(id, callee) in code.calls.iter().filter(|_| !context.setup.is_debug) {
         let header = cfg.block_of[id]
             .and_then(|block| cfg.innermost[block])

@@ -1,12 +1,14 @@
-use ptxlens_report::{Level, MudaType};
+use ptxlens_report::{Dependency, Level, MudaType};
 
-use super::{Context, Definition, Sink, Text};
+use super::{Check, Context, Definition, Sink, Text};
 use crate::ir::Callee;
 
 pub(super) const RULE: Definition = Definition {
     name: "debug-code",
     muda: MudaType::Overprocessing,
     level: Level::Warning,
+    depends_on: &[Dependency::Code],
+    raises: None,
     summary: "The kernel can reach printf or assert, or is a debug build.",
     explanation: "\
         Even if it never runs, a call to printf or a failed assertion makes ptxas reserve registers for \
@@ -23,7 +25,7 @@ __global__ void scale(float* x, int* has_negative) {
   if (x[threadIdx.x] < 0.0f) *has_negative = 1;
   x[threadIdx.x] *= 2.0f;
 }",
-    check,
+    check: Check::Code(check),
 };
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
@@ -40,7 +42,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
         };
         sink.kernel("debug build", None, text);
     }
-    let (code, cfg) = (&context.facts.program.code, &context.facts.program.cfg);
+    let (code, cfg) = (&context.program().code, &context.program().cfg);
     for &(id, callee) in
         code.calls.iter().filter(|&&(id, _)| cfg.block_of[id].is_some() || id > code.exit)
     {

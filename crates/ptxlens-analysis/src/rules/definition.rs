@@ -3,22 +3,33 @@
 use std::fmt;
 use std::str::FromStr;
 
-use ptxlens_report::{Level, MudaType};
+use ptxlens_report::{Dependency, Figure, Level, MudaType};
 
-use super::{Context, DEFINITIONS, Sink};
+use super::{Context, DEFINITIONS, Figures, Sink};
 use crate::ValueError;
+use crate::facts::Program;
 
 pub(super) struct Definition {
     pub(super) name: &'static str,
     pub(super) muda: MudaType,
     pub(super) level: Level,
+    pub(super) depends_on: &'static [Dependency],
+    pub(super) raises: Option<Figure>,
     pub(super) summary: &'static str,
     pub(super) explanation: &'static str,
     /// The block that both examples are launched with.
     pub(super) block: &'static str,
     pub(super) bad: &'static str,
     pub(super) good: &'static str,
-    pub(super) check: fn(&Context<'_, '_>, &mut Sink<'_, '_>),
+    pub(super) check: Check,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Check {
+    /// It runs only where there is PTX within the budget.
+    Code(fn(&Context<'_, '_>, &mut Sink<'_, '_>)),
+    /// It runs for any kernel, and is given the code if there is any.
+    Resources(fn(Figures<'_>, Option<&Program<'_>>, &mut Sink<'_, '_>)),
 }
 
 /// One rule, such as `bank-conflict`.
@@ -78,8 +89,18 @@ impl Rule {
         Example { block, bad: bad.trim_start_matches('\n'), good: good.trim_start_matches('\n') }
     }
 
-    pub(super) fn check(self, context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
-        (self.definition().check)(context, sink);
+    /// What it reads. Two analyses that differ in one of these may differ in its findings.
+    pub fn depends_on(self) -> &'static [Dependency] {
+        self.definition().depends_on
+    }
+
+    /// The figure of a kernel that its waste raises.
+    pub fn raises(self) -> Option<Figure> {
+        self.definition().raises
+    }
+
+    pub(super) fn check(self) -> Check {
+        self.definition().check
     }
 }
 

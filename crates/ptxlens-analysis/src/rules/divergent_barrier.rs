@@ -1,6 +1,6 @@
-use ptxlens_report::{Level, MudaType};
+use ptxlens_report::{Dependency, Level, MudaType};
 
-use super::{Context, Definition, Sink, Text};
+use super::{Check, Context, Definition, Sink, Text};
 use crate::barriers::divergent_barriers;
 use crate::lanes::Split;
 
@@ -8,6 +8,8 @@ pub(super) const RULE: Definition = Definition {
     name: "divergent-barrier",
     muda: MudaType::Defects,
     level: Level::Error,
+    depends_on: &[Dependency::Code, Dependency::Launch, Dependency::KnownBlock],
+    raises: None,
     summary: "Only some of a block's threads reach a barrier.",
     explanation: "\
         Every thread of the block must reach the same barrier. If some skip it and go on, the result is \
@@ -43,12 +45,12 @@ __global__ void halve(const float* in, float* out, int n) {
   __syncthreads();
   out[threadIdx.x] = stage[255 - threadIdx.x];
 }",
-    check,
+    check: Check::Code(check),
 };
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
     let mut all = Vec::new();
-    sink.searched = divergent_barriers(context.facts, &mut all);
+    sink.searched = divergent_barriers(context.facts(), &mut all);
     all.sort_by_key(|found| found.may_be_exit);
     for found in all {
         let because = match found.split {
@@ -60,13 +62,13 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
         };
         let unless =
             if found.may_be_exit { ", unless the others return early in the source" } else { "" };
-        let finding = sink.at(found.barrier, "barrier", None, || Text {
+        let reported = sink.at(found.barrier, "barrier", None, || Text {
             description: format!("not every thread reaches this barrier: the branch at {} depends on {because}{unless}", context.place(found.branch)),
             impact: "undefined behaviour: a hang, or wrong results".to_owned(),
             suggestion: "move the barrier out of the branch, or make the condition or trip count the same for the whole block".to_owned(),
         });
-        if let Some(finding) = finding.filter(|_| found.may_be_exit) {
-            finding.level = Level::Warning;
+        if let Some(reported) = reported.filter(|_| found.may_be_exit) {
+            reported.finding.level = Level::Warning;
         }
     }
 }

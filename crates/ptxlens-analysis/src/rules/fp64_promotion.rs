@@ -1,12 +1,14 @@
-use ptxlens_report::{Level, MudaType, Unit};
+use ptxlens_report::{Dependency, Level, MudaType, Unit};
 
-use super::{Context, Definition, Sink, Text};
+use super::{Check, Context, Definition, Sink, Text};
 use crate::flow::promotions;
 
 pub(super) const RULE: Definition = Definition {
     name: "fp64-promotion",
     muda: MudaType::Overprocessing,
     level: Level::Warning,
+    depends_on: &[Dependency::Code],
+    raises: None,
     summary: "A float is widened to double, computed on, and narrowed back.",
     explanation: "\
         A literal without its `f`, or a call to `exp` for `expf`, makes the whole expression double. \
@@ -22,14 +24,14 @@ __global__ void decay(float* x) {
 __global__ void decay(float* x) {
   x[threadIdx.x] = x[threadIdx.x] * 0.99f + 0.01f;
 }",
-    check,
+    check: Check::Code(check),
 };
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
     let gpu = context.setup.gpu;
     let slowdown =
         gpu.and_then(|gpu| Some((gpu, gpu.peak_gflops(Unit::F32)? / gpu.peak_gflops(Unit::F64)?)));
-    for promotion in promotions(&context.facts.program) {
+    for promotion in promotions(context.program()) {
         sink.at(promotion.widening, "float through double", None, || Text {
             description: format!("a float is widened to double, computed on, and narrowed again at {}", context.place(promotion.narrowing)),
             impact: match slowdown {

@@ -1,12 +1,14 @@
-use ptxlens_report::{Level, MudaType, Operation, Space};
+use ptxlens_report::{Dependency, Level, MudaType, Operation, Space};
 
-use super::{Context, Definition, Sink, Text};
+use super::{Check, Context, Definition, Sink, Text};
 use crate::ir::{InstId, Kind};
 
 pub(super) const RULE: Definition = Definition {
     name: "generic-address",
     muda: MudaType::Transport,
     level: Level::Warning,
+    depends_on: &[Dependency::Code],
+    raises: None,
     summary: "A load or store names no state space.",
     explanation: "\
         When the compiler cannot tell where a pointer points, the hardware decides at each access. That \
@@ -30,17 +32,17 @@ __global__ void reverse(const float* in, float* out, int cached) {
   __syncthreads();
   out[threadIdx.x] = cached ? cache[255 - threadIdx.x] : __ldg(&in[255 - threadIdx.x]);
 }",
-    check,
+    check: Check::Code(check),
 };
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
-    let (facts, code) = (context.facts, &context.facts.program.code);
+    let (code, cfg) = (&context.program().code, &context.program().cfg);
     if context.setup.is_debug {
         return;
     }
     for space in [Space::Shared, Space::Generic, Space::Global] {
-        let sites = facts
-            .sites
+        let sites = context
+            .sites()
             .values()
             .filter(|site| site.space == space && site.operation != Operation::Atomic);
         let mut generic =
@@ -48,9 +50,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
                 let is_plain = matches!(inst.op.kind, Kind::Load | Kind::Store)
                     && inst.op.space.is_none()
                     && !inst.op.is_ordered;
-                is_plain
-                    && !code.is_in_library(inst.frame)
-                    && facts.program.cfg.is_on_normal_path(id)
+                is_plain && !code.is_in_library(inst.frame) && cfg.is_on_normal_path(id)
             });
         let Some((first, _)) = generic.next() else { continue };
         let (target, suggestion) = match space {
@@ -67,7 +67,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
                 "give each space its own pointer and code path, or say where it points with `__builtin_assume(__isGlobal(p))`",
             ),
         };
-        let finding = sink.at(first, &format!("{space} pointer"), None, || Text {
+        let reported = sink.at(first, &format!("{space} pointer"), None, || Text {
             description: format!("this access reaches {target} through a generic address"),
             impact: format!(
                 "the space is looked up each time, here and at {} more",
@@ -76,15 +76,15 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
             suggestion: suggestion.to_owned(),
         });
         // numba and rustc pass every array so, and their users have no way to say more.
-        if let Some(finding) =
-            finding.filter(|_| space == Space::Global && is_plain_parameter(context, first))
+        if let Some(reported) =
+            reported.filter(|_| space == Space::Global && is_plain_parameter(context, first))
         {
-            finding.level = Level::Note;
+            reported.finding.level = Level::Note;
         }
     }
 }
 
 fn is_plain_parameter(context: &Context<'_, '_>, access: InstId) -> bool {
-    let code = &context.facts.program.code;
+    let code = &context.program().code;
     code.frames[code.insts[access].frame].call.is_none()
 }

@@ -1,13 +1,15 @@
-use ptxlens_report::{KernelReport, Level, Limiter, MudaType};
+use ptxlens_report::{Dependency, Level, Limiter, MudaType, Setting};
 
-use super::{Context, Definition, Sink, Text};
-use crate::hardware::MAX_THREADS_PER_BLOCK;
-use crate::launch::Setup;
+use super::{Check, Definition, Figures, Sink, Text};
+use crate::facts::Program;
+use ptxlens_hardware::MAX_THREADS_PER_BLOCK;
 
 pub(super) const RULE: Definition = Definition {
     name: "launch-limit",
     muda: MudaType::Defects,
     level: Level::Error,
+    depends_on: &[Dependency::Occupancy],
+    raises: None,
     summary: "The kernel cannot be launched with this block.",
     explanation: "\
         The driver refuses a block that is larger than the hardware or the kernel's launch bounds allow, \
@@ -23,14 +25,11 @@ __global__ void __launch_bounds__(128) fill(float* out) {
 __global__ void __launch_bounds__(256) fill(float* out) {
   out[threadIdx.x] = 1.0f;
 }",
-    check,
+    check: Check::Resources(check),
 };
 
-fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
-    judge(context.report, context.setup, sink);
-}
-
-pub(super) fn judge(report: &KernelReport, setup: &Setup, sink: &mut Sink<'_, '_>) {
+fn check(figures: Figures<'_>, _: Option<&Program<'_>>, sink: &mut Sink<'_, '_>) {
+    let Figures { report, setup, advice, .. } = figures;
     let impact = || "the launch fails, and 0 threads run".to_owned();
     if let Some(bytes) = report
         .memory
@@ -65,9 +64,12 @@ pub(super) fn judge(report: &KernelReport, setup: &Setup, sink: &mut Sink<'_, '_
             ),
             (Limiter::Registers, ..) => {
                 let (mark, basis) = if report.registers.range.is_some() {
-                    ("about ", " (an estimate: --ptxas settles it)")
+                    (
+                        "about ",
+                        format!(" (an estimate: {} settles it)", advice.ask_for(Setting::Ptxas)),
+                    )
                 } else {
-                    ("", "")
+                    ("", String::new())
                 };
                 let bound = if setup.has_register_target {
                     format!("lower its register limit to suit {threads} threads")

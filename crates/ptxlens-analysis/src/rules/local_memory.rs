@@ -1,18 +1,20 @@
-use ptxlens_report::{Level, MudaType};
+use ptxlens_report::{Dependency, Level, MudaType};
 
-use super::{Context, Definition, Sink, Text};
+use super::{Check, Context, Definition, Sink, Text};
 use crate::memory::indexed_locals;
 
 pub(super) const RULE: Definition = Definition {
     name: "local-memory",
     muda: MudaType::Transport,
     level: Level::Warning,
+    depends_on: &[Dependency::Code, Dependency::Stack],
+    raises: None,
     summary: "A private array is indexed at run time, so it lives in memory.",
     explanation: "\
         Registers cannot be indexed. A private array or by-value parameter whose index is not a constant \
         goes to local memory, which is as far away as global memory.\n\n\
         The rule is silent for constant indices, printf's argument buffer, the table inside `sinf` and \
-        its kin, arrays small enough for ptxas to turn into selects, and where `--ptxas` shows no stack \
+        its kin, arrays small enough for ptxas to turn into selects, and where ptxas shows no stack \
         frame.",
     block: "64",
     bad: "
@@ -28,7 +30,7 @@ __global__ void commonest(const unsigned char* keys, int* out, int n) {
   for (int k = 0; k < n; ++k) ++bins[keys[k * 64 + threadIdx.x] % 64][threadIdx.x];
   out[threadIdx.x] = bins[n % 64][threadIdx.x];
 }",
-    check,
+    check: Check::Code(check),
 };
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
@@ -36,7 +38,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
     if memory.stack_bytes == Some(0) && memory.called_frames.is_empty() {
         return;
     }
-    for array in indexed_locals(context.facts) {
+    for array in indexed_locals(context.program()) {
         // ptxas reads a parameter in place if it is indexed only now and then.
         let may_vanish =
             array.bytes <= LARGEST_IN_REGISTERS || (array.is_parameter_copy && !array.is_in_loop);

@@ -1,15 +1,16 @@
-use ptxlens_report::{KernelReport, Level, Limiter, MudaType, Occupancy};
+use ptxlens_report::{Dependency, Level, Limiter, MudaType, Occupancy};
 
 use super::phrases::percent;
-use super::{Context, Definition, Sink, Text};
-use crate::Options;
+use super::{Check, Definition, Figures, Sink, Text};
+use crate::facts::Program;
 use crate::ir::Kind;
-use crate::launch::Setup;
 
 pub(super) const RULE: Definition = Definition {
     name: "low-occupancy",
     muda: MudaType::Waiting,
     level: Level::Warning,
+    depends_on: &[Dependency::Occupancy],
+    raises: None,
     summary: "Too few warps fit on a multiprocessor to hide latency.",
     explanation: "\
         While one warp waits for memory, others must be there to run. Registers, shared memory and the \
@@ -32,22 +33,11 @@ __global__ void reverse(float* data) {
   __syncthreads();
   for (int k = threadIdx.x; k < 1024; k += blockDim.x) data[k] = stage[1023 - k];
 }",
-    check,
+    check: Check::Resources(check),
 };
 
-fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
-    let uses_tensor_cores =
-        || context.facts.program.code.insts.values().any(|inst| inst.op.kind == Kind::Mma);
-    judge(context.report, context.setup, context.options, uses_tensor_cores, sink);
-}
-
-pub(super) fn judge(
-    report: &KernelReport,
-    setup: &Setup,
-    options: &Options,
-    uses_tensor_cores: impl Fn() -> bool,
-    sink: &mut Sink<'_, '_>,
-) {
+fn check(figures: Figures<'_>, program: Option<&Program<'_>>, sink: &mut Sink<'_, '_>) {
+    let Figures { report, setup, options, .. } = figures;
     let threshold = options.thresholds.low_occupancy;
     let Some(found) = report
         .occupancy
@@ -84,7 +74,10 @@ pub(super) fn judge(
     };
     let finding = sink.kernel("occupancy", Some(1.0 - found.occupancy), text);
     finding.rests_on_estimate = rests_on_estimate;
-    if uses_tensor_cores()
+    // Where nothing shows whether it uses tensor cores, it gets the benefit of the doubt.
+    let uses_tensor_cores = program
+        .is_none_or(|program| program.code.insts.values().any(|inst| inst.op.kind == Kind::Mma));
+    if uses_tensor_cores
         || (setup.has_register_target && found.limiters.contains(&Limiter::Registers))
     {
         finding.level = Level::Note;
@@ -108,10 +101,10 @@ fn suggestion(found: &Occupancy) -> String {
     let block = best.map(|best| {
         format!("blocks of {} threads would give {}", best.threads, percent(best.occupancy))
     });
-    let ways: Vec<_> = step.into_iter().chain(block).collect();
-    if ways.is_empty() {
+    let remedies: Vec<_> = step.into_iter().chain(block).collect();
+    if remedies.is_empty() {
         "allow a larger block in the kernel's launch bounds".to_owned()
     } else {
-        ways.join("; ")
+        remedies.join("; ")
     }
 }

@@ -1,12 +1,14 @@
-use ptxlens_report::{Level, Limiter, MudaType, Operation};
+use ptxlens_report::{Dependency, Level, Limiter, MudaType, Operation};
 
-use super::{Context, Definition, Sink, Text};
+use super::{Check, Context, Definition, Sink, Text};
 use crate::barriers::races;
 
 pub(super) const RULE: Definition = Definition {
     name: "missing-barrier",
     muda: MudaType::Defects,
     level: Level::Error,
+    depends_on: &[Dependency::Code, Dependency::Launch, Dependency::KnownBlock],
+    raises: None,
     summary: "Two warps use one shared word with no barrier between.",
     explanation: "\
         Warps run at their own pace. If one writes a shared word and another reads it, in either order \
@@ -29,7 +31,7 @@ __global__ void reverse(float* data) {
   __syncthreads();
   data[threadIdx.x] = stage[255 - threadIdx.x];
 }",
-    check,
+    check: Check::Code(check),
 };
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
@@ -41,9 +43,9 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
     if context.setup.is_block_assumed() || cannot_launch {
         return;
     }
-    let sites = &context.facts.sites;
+    let sites = context.sites();
     let mut found = Vec::new();
-    sink.searched = races(context.facts, &mut found);
+    sink.searched = races(context.facts(), &mut found);
     for race in found {
         let (earlier, later) = (&sites[race.earlier.site], &sites[race.later.site]);
         let (subject, does, did) = match later.operation {
@@ -52,7 +54,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
         };
         let condition = if race.needs_bounds { ", assuming that bounds checks pass" } else { "" };
         let round = if later.inst <= earlier.inst { " in the iteration before" } else { "" };
-        let finding = sink.at(later.inst, subject, None, || Text {
+        let reported = sink.at(later.inst, subject, None, || Text {
             description: format!(
                 "warp {} {does} {} here, which warp {} {did} at {}{round}, with no barrier to say which comes first{condition}",
                 race.later.warp,
@@ -63,8 +65,8 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
             impact: format!("{} threads may get a wrong value, depending on which warp runs first", race.threads),
             suggestion: "put a block barrier (`__syncthreads()`) between the two".to_owned(),
         });
-        if let Some(finding) = finding.filter(|_| race.needs_bounds) {
-            finding.level = Level::Warning;
+        if let Some(reported) = reported.filter(|_| race.needs_bounds) {
+            reported.finding.level = Level::Warning;
         }
     }
 }

@@ -1,12 +1,13 @@
-use ptxlens_report::{Level, MudaType};
+use ptxlens_report::{Dependency, Figure, Level, MudaType};
 
-use super::phrases::access;
-use super::{Context, Definition, Sink, Text};
+use super::{Check, Context, Definition, Sink, Text};
 
 pub(super) const RULE: Definition = Definition {
     name: "narrow-access",
     muda: MudaType::Waiting,
     level: Level::Warning,
+    depends_on: &[Dependency::Code, Dependency::Launch],
+    raises: Some(Figure::Sectors),
     summary: "Adjacent scalar loads could be one vector load.",
     explanation: "\
         A thread that loads neighbouring elements one by one makes a request for each, and each touches \
@@ -27,14 +28,14 @@ __global__ void weigh(const Point* points, float* out) {
   Point p = points[threadIdx.x];
   out[threadIdx.x] = (p.x + p.y + p.z) * p.w;
 }",
-    check,
+    check: Check::Code(check),
 };
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
-    let facts = context.facts;
+    let facts = context.facts();
     for group in &facts.vectors {
         let (site, loads, bytes) = (&facts.sites[group.sites[0]], group.sites.len(), group.bytes);
-        sink.at(site.inst, &access(site), Some(loads as f64), || Text {
+        sink.access(site, Some(loads as f64), |_| Text {
             description: format!("{loads} adjacent loads could be one {bytes}-byte load"),
             impact: format!("{loads} requests for {} sectors, where 1 for {} would do", group.sectors, group.sectors_if_merged),
             suggestion: format!("load through a {bytes}-byte vector type, or declare the struct with `__align__({bytes})`; the pointer must be so aligned"),

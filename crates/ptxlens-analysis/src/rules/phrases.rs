@@ -1,14 +1,15 @@
 //! Wording that several rules share.
 
+use ptxlens_report::Setting;
+
 use super::Context;
 use crate::ir::InstId;
 use crate::lanes::{Doubts, Observed, Sample};
-use crate::memory::Site;
 
 impl Context<'_, '_> {
     /// `scale.cu:7`, or `PTX line 31` without line information.
     pub(super) fn place(&self, id: InstId) -> String {
-        let code = &self.facts.program.code;
+        let code = &self.program().code;
         let inst = &code.insts[id];
         code.sources
             .location(inst.source)
@@ -17,9 +18,14 @@ impl Context<'_, '_> {
 
     /// What a finding about an access rests on, as a clause to end its description, or nothing.
     pub(super) fn assuming(&self, observed: &Observed) -> String {
-        let block = format!("a block of {} (pass --block)", self.setup.block);
+        let block = self.setup.is_block_assumed().then(|| {
+            format!(
+                "a block of {} (pass {})",
+                self.setup.block,
+                self.advice.ask_for(Setting::Block)
+            )
+        });
         let assumed = [
-            (self.setup.is_block_assumed(), &block[..]),
             (observed.doubts.has(Doubts::BOUNDS), "that bounds checks pass"),
             (
                 observed.doubts.has(Doubts::DATA | Doubts::AGREEING),
@@ -27,19 +33,14 @@ impl Context<'_, '_> {
             ),
             (observed.doubts.has(Doubts::SPACED_BY_BLOCK), "block 0"),
         ];
-        let assumed: Vec<_> =
-            assumed.into_iter().filter_map(|(holds, text)| holds.then_some(text)).collect();
+        let assumed = assumed.into_iter().filter_map(|(holds, text)| holds.then_some(text));
+        let assumed: Vec<_> = block.as_deref().into_iter().chain(assumed).collect();
         if assumed.is_empty() {
             String::new()
         } else {
             format!(", assuming {}", assumed.join(" and "))
         }
     }
-}
-
-/// `4-byte global load`
-pub(super) fn access(site: &Site) -> String {
-    format!("{}-byte {} {}", site.bytes.unwrap_or(0), site.space, site.operation)
 }
 
 /// Which warp and iteration a cost is for, unless it is the first.

@@ -1,12 +1,14 @@
-use ptxlens_report::{Level, MudaType};
+use ptxlens_report::{Dependency, Level, MudaType};
 
-use super::{Context, Definition, Sink, Text};
+use super::{Check, Context, Definition, Sink, Text};
 use crate::barriers::{Side, idle_barriers};
 
 pub(super) const RULE: Definition = Definition {
     name: "redundant-barrier",
     muda: MudaType::Waiting,
     level: Level::Note,
+    depends_on: &[Dependency::Code],
+    raises: None,
     summary: "A barrier has no memory access on one side.",
     explanation: "\
         A barrier orders the accesses before it against those after it. With none on one side, up to the \
@@ -30,14 +32,14 @@ __global__ void reverse(float* data) {
   __syncthreads();
   data[threadIdx.x] = stage[255 - threadIdx.x];
 }",
-    check,
+    check: Check::Code(check),
 };
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
-    if context.facts.shared.is_tritons {
+    if context.shared().is_tritons {
         return;
     }
-    for (barrier, side) in idle_barriers(&context.facts.program) {
+    for (barrier, side) in idle_barriers(context.program()) {
         let (subject, reach) = match side {
             Side::Before => ("nothing before", "since the last barrier or the kernel's start"),
             Side::After => ("nothing after", "before the next barrier or the kernel's end"),

@@ -1,13 +1,14 @@
-use ptxlens_report::{Level, MudaType};
+use ptxlens_report::{Dependency, Level, MudaType};
 
-use super::phrases::access;
-use super::{Context, Definition, Sink, Text};
+use super::{Check, Context, Definition, Sink, Text};
 use crate::memory::repeated_loads;
 
 pub(super) const RULE: Definition = Definition {
     name: "redundant-load",
     muda: MudaType::Transport,
     level: Level::Note,
+    depends_on: &[Dependency::Code],
+    raises: None,
     summary: "An address is loaded again with no store or barrier between.",
     explanation: "\
         The second load gives the value that the first one did. ptxas usually removes it, so this is a \
@@ -33,19 +34,18 @@ __global__ void square(const float* in, float* out) {
   float v = load(in + threadIdx.x);
   out[threadIdx.x] = v * v;
 }"#,
-    check,
+    check: Check::Code(check),
 };
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
     if context.setup.is_debug {
         return;
     }
-    for (first, again) in repeated_loads(context.facts) {
-        let site = &context.facts.sites[again];
-        sink.at(site.inst, &access(site), None, || Text {
+    for (first, again) in repeated_loads(context.program(), context.sites(), context.versions()) {
+        let site = &context.sites()[again];
+        sink.access(site, None, |access| Text {
             description: format!(
-                "this {} repeats the one at {}, and nothing between can change the value",
-                access(site),
+                "this {access} repeats the one at {}, and nothing between can change the value",
                 context.place(first)
             ),
             impact: "1 extra load, unless ptxas removes it".to_owned(),

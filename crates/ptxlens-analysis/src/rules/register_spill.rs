@@ -1,20 +1,22 @@
-use ptxlens_report::{Level, MudaType, RegisterSource};
+use ptxlens_report::{Dependency, Figure, Level, MudaType, RegisterSource, Setting};
 
-use super::{Context, Definition, Sink, Text};
-use crate::hardware::MAX_REGISTERS;
+use super::{Check, Context, Definition, Sink, Text};
 use crate::module::demangle;
+use ptxlens_hardware::MAX_REGISTERS;
 
 pub(super) const RULE: Definition = Definition {
     name: "register-spill",
     muda: MudaType::Transport,
     level: Level::Warning,
+    depends_on: &[Dependency::Code, Dependency::Registers],
+    raises: Some(Figure::Spills),
     summary: "More values are live than the register limit holds.",
     explanation: "\
-        Under `.maxnreg`, launch bounds, `--max-registers` or the hardware's 255, ptxas moves the values \
+        Under `.maxnreg`, launch bounds, nvcc's `-maxrregcount` or the hardware's 255, ptxas moves the values \
         that do not fit to local memory and back.\n\n\
         From PTX, or a cubin that has a stack, this is a prediction: it fires when the estimated need is over the limit. It does \
         not foresee the few bytes that ptxas sometimes spills by choice to reach an occupancy step. With \
-        `--ptxas` it reports the bytes really spilt, in called functions too.",
+        ptxas's figures it reports the bytes really spilt, in called functions too.",
     block: "1024",
     bad: "
 __global__ void __launch_bounds__(1024, 2) smooth(float* data, int steps) {
@@ -34,7 +36,7 @@ __global__ void __launch_bounds__(1024) smooth(float* data, int steps) {
     for (int j = 0; j < 48; ++j) a[j] = 0.5f * a[j] + a[(j + 1) % 48];
   for (int j = 0; j < 48; ++j) data[j * 1024 + threadIdx.x] = a[j];
 }",
-    check,
+    check: Check::Code(check),
 };
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
@@ -46,11 +48,12 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
         source => source == RegisterSource::Estimate,
     };
     let (description, impact, cost, is_marginal) = if is_predicted {
-        let Some(needed) = context.needed_registers.filter(|&needed| needed > limit) else {
+        let Some(needed) = context.needed_registers().filter(|&needed| needed > limit) else {
             return;
         };
         let description = format!(
-            "the kernel needs about {needed} registers and may have {limit}, so it probably spills (an estimate: --ptxas settles it)"
+            "the kernel needs about {needed} registers and may have {limit}, so it probably spills (an estimate: {} settles it)",
+            context.advice.ask_for(Setting::Ptxas)
         );
         let impact =
             format!("about {} bytes a thread go through local memory", 4 * (needed - limit));

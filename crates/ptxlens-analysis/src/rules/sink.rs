@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use ptxlens_report::{Finding, KernelReport, Level, build};
+use ptxlens_report::{AccessKind, Finding, KernelReport, LaneMap, Level, build};
 
 use super::Rule;
-use crate::facts::Facts;
+use crate::facts::Program;
 use crate::ir::InstId;
 use crate::limits::OverBudget;
+use crate::memory::Site;
 
 /// What a finding says.
 pub(super) struct Text {
@@ -16,17 +17,29 @@ pub(super) struct Text {
     pub(super) suggestion: String,
 }
 
-/// The subject and the source line. Without line information, equal costs are taken as copies.
-type Identity = (String, Result<(u32, u32), u64>);
+/// A finding, and the picture that its rule draws of it.
+pub(super) struct Reported {
+    pub(super) finding: Finding,
+    pub(super) lane_map: Option<LaneMap>,
+}
+
+/// What the copies of one finding share, beside their subject.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum CopiesOf {
+    SourceLine {
+        file: u32,
+        line: u32,
+    },
+    /// Without line information, equal costs are taken as copies. These are the bits of the cost.
+    Cost(u64),
+}
 
 pub(super) struct Sink<'c, 'k> {
     report: &'c KernelReport,
     /// `None` for a kernel with no PTX.
-    facts: Option<&'c Facts<'k>>,
+    program: Option<&'c Program<'k>>,
     rule: Rule,
-    /// The level that the user has set.
-    chosen: Option<Level>,
-    findings: BTreeMap<Identity, Finding>,
+    reported: BTreeMap<(String, CopiesOf), Reported>,
     /// Whether the rule looked everywhere.
     pub(super) searched: Result<(), OverBudget>,
 }
@@ -34,11 +47,10 @@ pub(super) struct Sink<'c, 'k> {
 impl<'c, 'k> Sink<'c, 'k> {
     pub(super) fn new(
         report: &'c KernelReport,
-        facts: Option<&'c Facts<'k>>,
+        program: Option<&'c Program<'k>>,
         rule: Rule,
-        chosen: Option<Level>,
     ) -> Self {
-        Self { report, facts, rule, chosen, findings: BTreeMap::new(), searched: Ok(()) }
+        Self { report, program, rule, reported: BTreeMap::new(), searched: Ok(()) }
     }
 
     /// Reports an instruction, unless it is inside a library function. `text` is asked for, and the finding returned,
@@ -49,36 +61,53 @@ impl<'c, 'k> Sink<'c, 'k> {
         subject: &str,
         cost: Option<f64>,
         text: impl FnOnce() -> Text,
-    ) -> Option<&mut Finding> {
-        let code = &self.facts?.program.code;
+    ) -> Option<&mut Reported> {
+        let Program { code, cfg, .. } = self.program?;
         let inst = &code.insts[id];
         if code.is_in_library(inst.frame) {
             return None;
         }
-        let place =
-            inst.source.map(|source| code.sources.position(source)).map(|at| (at.file, at.line));
-        let key = (subject.to_owned(), place.ok_or(cost.map_or(0, f64::to_bits)));
-        let copies = self.findings.get(&key).map_or(0, |earlier| earlier.copies) + 1;
-        if let Some(earlier) = self.findings.get_mut(&key).filter(|earlier| earlier.cost >= cost) {
+        let copies_of = match inst.source.map(|source| code.sources.position(source)) {
+            Some(at) => CopiesOf::SourceLine { file: at.file, line: at.line },
+            None => CopiesOf::Cost(cost.map_or(0, f64::to_bits)),
+        };
+        let key = (subject.to_owned(), copies_of);
+        let earlier = self.reported.get_mut(&key).map(|earlier| &mut earlier.finding);
+        let copies = earlier.as_ref().map_or(0, |earlier| earlier.copies) + 1;
+        if let Some(earlier) = earlier.filter(|earlier| earlier.cost >= cost) {
             earlier.copies = copies;
             return None;
         }
         let mut finding = self.finding(subject, cost, text());
         (finding.line, finding.source, finding.copies) =
             (Some(inst.line), code.sources.location(inst.source), copies);
-        finding.impact += &match self.facts?.program.cfg.loop_depth(id) {
+        finding.impact += &match cfg.loop_depth(id) {
             0 => String::new(),
             1 => ", in a loop".to_owned(),
             depth => format!(", in a loop of depth {depth}"),
         };
-        Some(self.findings.entry(key).insert_entry(finding).into_mut())
+        Some(self.reported.entry(key).insert_entry(Reported { finding, lane_map: None }).into_mut())
+    }
+
+    /// The same for an access, whose kind is the subject.
+    pub(super) fn access(
+        &mut self,
+        site: &Site,
+        cost: Option<f64>,
+        text: impl FnOnce(AccessKind) -> Text,
+    ) -> Option<&mut Reported> {
+        let kind = site.kind();
+        let reported = self.at(site.inst, &kind.to_string(), cost, || text(kind))?;
+        reported.finding.access = Some(kind);
+        Some(reported)
     }
 
     /// Reports the kernel as a whole.
     pub(super) fn kernel(&mut self, subject: &str, cost: Option<f64>, text: Text) -> &mut Finding {
         let mut finding = self.finding(subject, cost, text);
         (finding.line, finding.source) = (self.report.line, self.report.source.clone());
-        self.findings.entry((subject.to_owned(), Err(0))).or_insert(finding)
+        let entry = self.reported.entry((subject.to_owned(), CopiesOf::Cost(0)));
+        &mut entry.or_insert(Reported { finding, lane_map: None }).finding
     }
 
     fn finding(
@@ -91,6 +120,8 @@ impl<'c, 'k> Sink<'c, 'k> {
             rule: self.rule.name().to_owned(),
             level: self.rule.level(),
             muda_type: self.rule.muda_type(),
+            depends_on: self.rule.depends_on().to_vec(),
+            raises: self.rule.raises(),
             subject: subject.to_owned(),
             cost,
             copies: 1,
@@ -100,18 +131,18 @@ impl<'c, 'k> Sink<'c, 'k> {
         })
     }
 
-    /// Costliest first. A level that the user has set does not raise a finding that its rule has lowered.
-    pub(super) fn finish(self) -> Vec<Finding> {
-        let mut findings: Vec<_> = self.findings.into_values().collect();
-        for (finding, chosen) in
-            findings.iter_mut().filter_map(|finding| Some((finding, self.chosen?)))
-        {
-            finding.level =
-                if finding.level < self.rule.level() { finding.level.min(chosen) } else { chosen };
+    /// Costliest first. A level that the user has chosen does not raise a finding that its rule has lowered.
+    pub(super) fn finish(self, chosen_level: Option<Level>) -> Vec<Reported> {
+        let mut all: Vec<_> = self.reported.into_values().collect();
+        if let Some(chosen) = chosen_level {
+            for Reported { finding, .. } in &mut all {
+                let is_lowered = finding.level < self.rule.level();
+                finding.level = if is_lowered { finding.level.min(chosen) } else { chosen };
+            }
         }
-        findings.sort_by(|a, b| {
+        all.sort_by(|Reported { finding: a, .. }, Reported { finding: b, .. }| {
             b.cost.unwrap_or(0.0).total_cmp(&a.cost.unwrap_or(0.0)).then(a.line.cmp(&b.line))
         });
-        findings
+        all
     }
 }

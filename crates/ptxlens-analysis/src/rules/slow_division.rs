@@ -1,6 +1,6 @@
-use ptxlens_report::{Level, MudaType};
+use ptxlens_report::{Dependency, Level, MudaType};
 
-use super::{Context, Definition, Sink, Text};
+use super::{Check, Context, Definition, Sink, Text};
 use crate::flow::{is_fast_path, is_invariant, only_steers};
 use crate::ir::Kind;
 use crate::lanes::Trips;
@@ -9,6 +9,8 @@ pub(super) const RULE: Definition = Definition {
     name: "slow-division",
     muda: MudaType::Overprocessing,
     level: Level::Warning,
+    depends_on: &[Dependency::Code, Dependency::Launch],
+    raises: None,
     summary: "A loop divides integers by a value that is not a constant.",
     explanation: "\
         The hardware has no integer divider. ptxas expands a 32-bit division or remainder to about 20 \
@@ -26,11 +28,11 @@ __global__ void add_bias(float* x, const float* bias, unsigned rows, unsigned wi
   for (unsigned row = 0; row < rows; ++row)
     for (unsigned i = threadIdx.x; i < width; i += 256) x[row * width + i] += bias[i];
 }",
-    check,
+    check: Check::Code(check),
 };
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
-    let program = &context.facts.program;
+    let program = context.program();
     let (code, cfg) = (&program.code, &program.cfg);
     for (id, inst) in
         code.insts.iter().filter(|(_, inst)| matches!(inst.op.kind, Kind::Div | Kind::Rem))
@@ -38,7 +40,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
         let Some(within) = cfg.block_of[id].and_then(|block| cfg.innermost[block]) else {
             continue;
         };
-        let repeats = &context.facts.trace.loops[within];
+        let repeats = &context.facts().trace.loops[within];
         let is_harmless = program.values.constant(code, code.source(inst, 1)).is_some()
             || matches!(repeats.trips, Trips::Count(0 | 1))
                 && !repeats.depends_on_block

@@ -1,15 +1,17 @@
-use ptxlens_report::{Level, MudaType, Space};
+use ptxlens_report::{Dependency, Figure, Level, MudaType, Setting, Space};
 use rustc_hash::FxHashSet;
 
-use super::phrases::{access, when};
-use super::{Context, Definition, Sink, Text};
-use crate::lanes::{Cause, Gap, Observed, Sample};
+use super::phrases::when;
+use super::{Check, Context, Definition, Sink, Text};
+use crate::lanes::{Cause, Gap, Observed, Sample, WarpAccess};
 use crate::memory::{Better, Reshape, Site, better_block, walks_its_row};
 
 pub(super) const RULE: Definition = Definition {
     name: "uncoalesced-access",
     muda: MudaType::Waiting,
     level: Level::Warning,
+    depends_on: &[Dependency::Code, Dependency::Launch],
+    raises: Some(Figure::Sectors),
     summary: "A warp's global access touches far more sectors than its data fills.",
     explanation: "\
         Global memory moves in 32-byte sectors. When neighbouring lanes use addresses that are far \
@@ -31,11 +33,11 @@ __global__ void brighten(float* image) {
   int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
   image[y * 4096 + x] += 1.0f;
 }",
-    check,
+    check: Check::Code(check),
 };
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
-    let facts = context.facts;
+    let facts = context.facts();
     let in_vectors: FxHashSet<_> = facts.vectors.iter().flat_map(|group| &group.sites).collect();
     for (id, site) in facts.sites.iter().filter(|(_, site)| site.space == Space::Global) {
         let observed = &facts.trace.sites[id];
@@ -50,9 +52,16 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
                     && !is_covered()
                     && !is_only_masked(context, site, worst)
                 {
-                    sink.at(site.inst, &access(site), Some(ratio), || {
-                        measured(context, site, observed, worst)
-                    });
+                    let reported = sink
+                        .access(site, Some(ratio), |_| measured(context, site, observed, worst));
+                    if let Some(reported) = reported.filter(|_| context.options.detail) {
+                        let store = &facts.trace.store;
+                        let mended =
+                            better_block(store, context.setup.block, site, worst).map(|better| {
+                                WarpAccess { addresses: better.addresses, active: u32::MAX }
+                            });
+                        reported.draw(site, store.warp_access(worst), mended);
+                    }
                 }
             }
             (Some(Err(Gap::Stride { cause: Cause::Parameter(field), rows, lanes })), _) => {
@@ -62,15 +71,14 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
                     && rows == lanes
                     && rows >= ideal + LEAST_WASTED;
                 if is_bad && walks_its_row(facts, id) {
-                    sink.at(site.inst, &access(site), Some(ratio), || Text {
+                    sink.access(site, Some(ratio), |access| Text {
                         description: format!(
-                            "each lane of this {} is in a row of its own, whose length is parameter {field} and is \
+                            "each lane of this {access} is in a row of its own, whose length is parameter {field} and is \
                              assumed to be 32 bytes or more{}",
-                            access(site),
                             context.assuming(observed)
                         ),
                         impact: format!("up to {rows} sectors where {ideal} would do"),
-                        suggestion: format!("{}; `--arg {field}=N` gives the exact cost", for_rows(context, site, observed)),
+                        suggestion: format!("{}; {} gives the exact cost", for_rows(context, site, observed), context.advice.ask_for(Setting::Argument(field))),
                     });
                 }
             }
@@ -84,21 +92,21 @@ const ALWAYS_REPORTED: f64 = 8.0;
 
 /// Whether the addresses are adjacent, and the gaps are only lanes that are switched off.
 fn is_only_masked(context: &Context<'_, '_>, site: &Site, sample: Sample) -> bool {
-    let (addresses, _) = context.facts.trace.store.warp_addresses(sample);
+    let WarpAccess { addresses, .. } = context.facts().trace.store.warp_access(sample);
     site.pattern
         .map(|pattern| pattern.cost(&addresses, u32::MAX))
         .is_some_and(|cost| cost.actual <= cost.unavoidable)
 }
 
 fn measured(context: &Context<'_, '_>, site: &Site, observed: &Observed, worst: Sample) -> Text {
-    let (store, sectors) = (&context.facts.trace.store, worst.cost.actual);
+    let (store, sectors) = (&context.facts().trace.store, worst.cost.actual);
     let stride = store
         .lane_stride(worst)
         .filter(|stride| stride.unsigned_abs() > site.bytes.unwrap_or(0).into());
     let spacing = stride
         .map_or("scattered".to_owned(), |stride| format!("{} bytes apart", stride.unsigned_abs()));
     Text {
-        description: format!("the lanes of this {} are {spacing}{}", access(site), context.assuming(observed)),
+        description: format!("the lanes of this {} are {spacing}{}", site.kind(), context.assuming(observed)),
         impact: format!("{sectors} sectors where {} would do{}", worst.cost.ideal, when(worst, observed)),
         suggestion: match (better_block(store, context.setup.block, site, worst), stride) {
             (Some(Better { change: Reshape::SwapAxes, sectors, .. }), _) => {
@@ -120,7 +128,7 @@ fn measured(context: &Context<'_, '_>, site: &Site, observed: &Observed, worst: 
 fn for_rows(context: &Context<'_, '_>, site: &Site, observed: &Observed) -> &'static str {
     let next_row = context.setup.block.sizes()[0] as usize;
     let by_y = observed.address.and_then(|address| {
-        context.facts.trace.store.columns.offsets(address.column).get(next_row).copied()
+        context.facts().trace.store.columns.offsets(address.column).get(next_row).copied()
     });
     if by_y.is_some() && by_y == site.bytes.map(i64::from) {
         "swap x and y, so that threadIdx.x goes along the row"

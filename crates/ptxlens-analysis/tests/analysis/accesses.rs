@@ -1,6 +1,7 @@
-use ptxlens_analysis::report::{Access, Assumption, Space};
+use ptxlens_analysis::analyze;
+use ptxlens_analysis::report::{Access, Assumption, ParameterField, Setting, Space, Vocabulary};
 
-use crate::support::{case, kernel, kernel_with, report, table};
+use crate::support::{case, kernel, kernel_with, launch, report, table};
 
 fn last(code: &str, launched: &str) -> Access {
     report(&kernel(code), launched).accesses.pop().unwrap()
@@ -30,8 +31,11 @@ fn labelled_costs_are_exact() {
 fn an_unknown_cost_says_why() {
     let why =
         |code: &str| last(&format!("{code} {}", at("%r1")), "256").unknown.unwrap().to_string();
-    assert_eq!(why("mul.lo.s32 %r1, %x, %m;"), "stride is parameter 2: pass `--arg 2=N`");
-    assert_eq!(why("div.u32 %r1, %x, %n;"), "depends on parameter 1: pass `--arg 1=N`");
+    assert_eq!(
+        why("mul.lo.s32 %r1, %x, %m;"),
+        "stride is parameter 2: pass a value for parameter 2"
+    );
+    assert_eq!(why("div.u32 %r1, %x, %n;"), "depends on parameter 1: pass a value for parameter 1");
     assert_eq!(
         why(&format!("\n{} mov.b32 %r1, %r99;\n", at("%x"))),
         "depends on data loaded at line 11"
@@ -75,7 +79,7 @@ fn a_struct_field_can_be_given() {
     let ptx = ptx.replace(".param .u32 m", ".param .align 4 .b8 m[12]");
     assert_eq!(
         report(&ptx, "").accesses[0].unknown.as_deref(),
-        Some("stride is parameter 2+8: pass `--arg 2+8=N`")
+        Some("stride is parameter 2+8: pass a value for parameter 2+8")
     );
     assert_eq!(report(&ptx, "2+8=2").accesses[0].cost, Some(8));
 }
@@ -174,4 +178,19 @@ fn a_copy_reads_nothing_for_lanes_whose_size_is_zero() {
         cp.async.cg.shared.global [%r1], [%rd1], 16, %r2;";
     let costs: Vec<_> = report(&kernel(code), "32").accesses.iter().map(|side| side.cost).collect();
     assert_eq!(costs, [Some(2), Some(4)]);
+}
+
+#[test]
+fn a_missing_setting_is_typed_and_named_in_the_callers_words() {
+    let ptx =
+        kernel("mul.lo.s32 %r1, %x, %m; mad.wide.s32 %rd1, %r1, 4, %p; st.global.u32 [%rd1], %x;");
+    let mut options = launch("64");
+    options.vocabulary = Vocabulary::new(|setting| format!("<{setting:?}>").to_lowercase());
+    let found = analyze(&ptx, &options).unwrap().kernels.remove(0);
+    let stride = Setting::Argument(ParameterField { index: 2, offset: 0 });
+    assert_eq!(found.needs, [stride]);
+    assert!(
+        found.accesses[0].unknown.as_ref().unwrap().ends_with(&options.vocabulary.name(stride))
+    );
+    assert_eq!(report(&ptx, "64 m=8").needs, []);
 }

@@ -7,7 +7,6 @@ mod damaged;
 mod hostile;
 mod lanes_against_threads;
 mod loops;
-mod occupancy;
 mod registers;
 mod resources;
 mod roofline;

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::MAX_THREADS_PER_BLOCK;
 use crate::ValueError;
 
+/// The most threads in a block, on every architecture.
+pub const MAX_THREADS_PER_BLOCK: u32 = 1024;
 const MAX_DEPTH: u32 = 64;
 
 /// Threads per block in x, y and z. None is zero.

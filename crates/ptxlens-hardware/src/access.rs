@@ -1,53 +1,80 @@
-//! What one warp's access costs, given each lane's address.
+//! What one warp's access costs, given each lane's address: 32-byte sectors of global memory, or wavefronts
+//! (passes over the 32 banks) of shared memory.
 
 use ptxlens_report::Space;
 
-use crate::lanes::lanes;
+use crate::{distinct, lanes};
 
 const SECTOR_BYTES: u32 = 32;
 const BANKS: usize = 32;
 const BANK_BYTES: u32 = 4;
 const WAVEFRONT_BYTES: u32 = BANKS as u32 * BANK_BYTES;
+/// The widest access of one lane.
+const MAX_BYTES: u32 = 32;
 
+/// The cost of one warp's access.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Cost {
+#[non_exhaustive]
+pub struct Cost {
     /// Sectors or wavefronts.
-    pub(crate) actual: u32,
+    pub actual: u32,
     /// The distinct bytes asked for, in those units.
-    pub(crate) ideal: u32,
+    pub ideal: u32,
     /// What no better layout would save: the sector that a misaligned start adds, or a pass for each part of the warp
     /// that a wide access is served in.
-    pub(crate) unavoidable: u32,
+    pub unavoidable: u32,
 }
 
 impl Cost {
     /// Whether it is further from its ideal, or as far and larger.
-    pub(crate) fn is_worse_than(self, other: Self) -> bool {
-        (self.actual * other.ideal, self.actual) > (other.actual * self.ideal, other.actual)
+    pub fn is_worse_than(self, other: Self) -> bool {
+        let product = |a: u32, b: u32| u64::from(a) * u64::from(b);
+        (product(self.actual, other.ideal), self.actual)
+            > (product(other.actual, self.ideal), other.actual)
     }
 }
 
 /// How an instruction turns addresses into traffic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Pattern {
-    pub(crate) space: Space,
-    /// Per lane.
-    pub(crate) bytes: u32,
-    /// The lanes that supply addresses.
-    pub(crate) lanes: u32,
-    /// Whether two parts of a warp that read few addresses between them can share a pass.
-    pub(crate) can_merge: bool,
+pub struct AccessPattern {
+    space: Space,
+    bytes: u32,
+    can_merge: bool,
 }
 
-impl Pattern {
+impl AccessPattern {
+    /// An access of so many bytes a lane. `None` unless that is a power of two up to 32, and the space is global or
+    /// shared.
+    pub fn new(space: Space, bytes: u32) -> Option<Self> {
+        let is_valid = matches!(space, Space::Global | Space::Shared)
+            && bytes.is_power_of_two()
+            && bytes <= MAX_BYTES;
+        is_valid.then_some(Self { space, bytes, can_merge: false })
+    }
+
+    /// The same for a plain `ld`, in which two parts of a warp that read few addresses between them share a pass.
+    pub fn plain_load(space: Space, bytes: u32) -> Option<Self> {
+        Some(Self { can_merge: true, ..Self::new(space, bytes)? })
+    }
+
+    /// Global or shared.
+    pub fn space(self) -> Space {
+        self.space
+    }
+
+    /// The bytes of one lane.
+    pub fn bytes(self) -> u32 {
+        self.bytes
+    }
+
     /// Moving every address by a multiple of this leaves the cost as it is.
-    pub(crate) fn period(self) -> i64 {
+    pub fn period(self) -> i64 {
         i64::from(if self.space == Space::Shared { BANK_BYTES } else { SECTOR_BYTES })
     }
 
-    pub(crate) fn cost(self, addresses: &[i64; 32], active: u32) -> Cost {
-        let mut room = [0; 32];
-        let all = distinct(addresses, active, &mut room);
+    /// The cost for the `active` lanes.
+    pub fn cost(self, addresses: &[i64; 32], active: u32) -> Cost {
+        let all = &distinct(addresses, active)[..];
         let bytes = self.covered(all, 0, 1);
         if self.space != Space::Shared {
             let (actual, ideal) =
@@ -70,7 +97,7 @@ impl Pattern {
                 actual += if own == active {
                     self.passes(all)
                 } else {
-                    self.passes(distinct(addresses, own, &mut [0; 32]))
+                    self.passes(&distinct(addresses, own))
                 };
                 parts += 1;
             }
@@ -80,7 +107,6 @@ impl Pattern {
     }
 
     /// Calls `visit` with the aligned units that accesses at these rising addresses touch, counted from `origin`.
-    #[inline(always)]
     fn units(
         self,
         addresses: &[i64],
@@ -98,7 +124,6 @@ impl Pattern {
         }
     }
 
-    #[inline(always)]
     fn covered(self, addresses: &[i64], origin: i64, unit: u32) -> u32 {
         let mut count = 0;
         self.units(addresses, origin, unit, |units| count += (units.end - units.start) as u32);
@@ -113,30 +138,6 @@ impl Pattern {
         });
         words.into_iter().max().unwrap_or(0).into()
     }
-}
-
-/// The active lanes' numbers, each once and rising.
-pub(crate) fn distinct<'r>(numbers: &[i64; 32], active: u32, room: &'r mut [i64; 32]) -> &'r [i64] {
-    if active == u32::MAX && numbers.is_sorted_by(|a, b| a < b) {
-        *room = *numbers;
-        return room;
-    }
-    let (mut count, mut last, mut is_rising) = (0, None, true);
-    for number in lanes(active).map(|lane| Some(numbers[lane % 32])) {
-        room[count % 32] = number.unwrap_or(0);
-        count += usize::from(number != last);
-        is_rising &= number >= last;
-        last = number;
-    }
-    if !is_rising {
-        room[..count].sort_unstable();
-        let sorted = std::mem::replace(&mut count, 1);
-        for index in 1..sorted {
-            room[count] = room[index];
-            count += usize::from(room[index] != room[count - 1]);
-        }
-    }
-    &room[..count]
 }
 
 /// Whether every lane shares its address with the lane beside it, or every lane with the one two along.

@@ -13,7 +13,8 @@ pub struct Arch {
 }
 
 impl Arch {
-    pub(crate) const OLDEST: Self = Self::sm(50);
+    /// The oldest whose limits are known.
+    pub const OLDEST: Self = Self::sm(50);
 
     /// The architecture `sm_<number>`.
     pub const fn sm(number: u16) -> Self {
@@ -31,7 +32,7 @@ impl Arch {
     }
 
     /// Whether it is an `a` target, whose code runs on that architecture alone.
-    pub(crate) fn is_specific(self) -> bool {
+    pub fn is_specific(self) -> bool {
         self.suffix == Some('a')
     }
 
@@ -52,8 +53,8 @@ impl Arch {
         }
     }
 
-    /// From `cuda_occupancy.h` and CCCL's architecture traits in CUDA 13.5.
-    pub(crate) fn limits(self) -> Option<Limits> {
+    /// What one of its multiprocessors holds, from `cuda_occupancy.h` and CCCL's architecture traits in CUDA 13.5.
+    pub fn limits(self) -> Option<Limits> {
         // Warps and blocks per SM, registers per block, shared KiB per SM and per block, and barriers per SM.
         let (warps, blocks, block_registers, sm_kib, block_kib, barriers) = match self.number {
             50 | 60 => (64, 32, 65536, 64, 48, None),
@@ -89,8 +90,8 @@ impl Arch {
 }
 
 /// What one multiprocessor holds.
-#[derive(Clone, Copy)]
-pub(crate) struct Limits {
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
     pub(crate) warps: u32,
     pub(crate) blocks: u32,
     /// Barriers limit occupancy from sm_90 on.
@@ -99,10 +100,11 @@ pub(crate) struct Limits {
     /// The register file is split evenly between the schedulers, and a warp lives in one part.
     pub(crate) register_banks: u32,
     pub(crate) sm_shared: u64,
-    /// With the opt-in limit raised.
+    /// The shared memory of one block, with the opt-in limit raised.
     pub(crate) block_shared: u64,
     /// What the driver adds to each block.
     pub(crate) reserved_shared: u64,
+    /// Shared memory is given out in multiples of this.
     pub(crate) shared_granule: u64,
 }
 

@@ -3,9 +3,10 @@
 
 use ptxlens_report::{BestBlock, Limiter, Occupancy, OccupancyStep, build};
 
-use super::arch::Limits;
-use super::{Arch, Block, MAX_REGISTERS, MAX_THREADS_PER_BLOCK, WARP_SIZE};
+use crate::{Arch, Block, Limits, MAX_THREADS_PER_BLOCK, WARP_SIZE};
 
+/// The most registers that one thread can have.
+pub const MAX_REGISTERS: u32 = 255;
 const SM_REGISTERS: u32 = 65536;
 /// Registers are given out to a thread in eights.
 const REGISTER_GRANULE: u32 = 8;
@@ -33,17 +34,22 @@ impl Resources {
     pub fn new(block: Block, registers: u32) -> Self {
         Self { block, registers, shared_bytes: 0, barriers: 0, max_threads: None }
     }
+
+    /// The same with another register count.
+    pub fn with_registers(self, registers: u32) -> Self {
+        Self { registers, ..self }
+    }
 }
 
 /// How many such blocks fit on one multiprocessor. `None` if the architecture's limits are not known.
 ///
 /// ```
-/// use ptxlens_analysis::{Resources, occupancy};
+/// use ptxlens_hardware::{Resources, occupancy};
 ///
 /// let result = occupancy("sm_80".parse()?, Resources::new("256".parse()?, 72)).expect("a known architecture");
 /// assert_eq!((result.blocks_per_sm, result.occupancy), (3, 0.375));
 /// assert_eq!(result.next_step.and_then(|step| step.registers), Some(64));
-/// # Ok::<(), ptxlens_analysis::ValueError>(())
+/// # Ok::<(), ptxlens_hardware::ValueError>(())
 /// ```
 pub fn occupancy(arch: Arch, resources: Resources) -> Option<Occupancy> {
     let limits = arch.limits()?;
@@ -55,7 +61,7 @@ pub fn occupancy(arch: Arch, resources: Resources) -> Option<Occupancy> {
         blocks_per_sm: blocks,
         warps_per_sm: blocks * warps(resources),
         max_warps_per_sm: limits.warps,
-        occupancy: limits.share(resources),
+        occupancy: limits.occupancy(resources),
         // Nothing else matters about a block that is too large.
         limiters: if bounds[0].1 == 0 { vec![Limiter::BlockSize] } else { limiters.collect() },
         next_step: limits.next_step(resources, blocks + 1),
@@ -64,7 +70,7 @@ pub fn occupancy(arch: Arch, resources: Resources) -> Option<Occupancy> {
 }
 
 /// The most registers with which `blocks` blocks of `threads` fit. `None` if no count makes them fit.
-pub(crate) fn register_limit(arch: Arch, threads: u32, blocks: u32) -> Option<u32> {
+pub fn register_limit(arch: Arch, threads: u32, blocks: u32) -> Option<u32> {
     let limits = arch.limits()?;
     let warps = threads.div_ceil(WARP_SIZE);
     if threads > MAX_THREADS_PER_BLOCK || blocks > limits.blocks || warps * blocks > limits.warps {
@@ -78,7 +84,8 @@ fn warps(resources: Resources) -> u32 {
 }
 
 impl Limits {
-    pub(crate) fn registers_at_full_occupancy(&self) -> u32 {
+    /// The most registers with which every warp slot is filled.
+    pub fn registers_at_full_occupancy(&self) -> u32 {
         self.most_registers(1, self.warps).unwrap_or(0)
     }
 
@@ -103,7 +110,8 @@ impl Limits {
         self.bounds(resources).iter().map(|&(_, blocks)| blocks).min().unwrap_or(0)
     }
 
-    pub(crate) fn share(&self, resources: Resources) -> f64 {
+    /// Resident warps over the most, from 0 to 1.
+    pub fn occupancy(&self, resources: Resources) -> f64 {
         f64::from(self.resident_blocks(resources) * warps(resources)) / f64::from(self.warps)
     }
 
@@ -153,7 +161,7 @@ impl Limits {
                 registers: (then.registers < now.registers).then_some(then.registers),
                 shared_bytes: (then.shared_bytes < now.shared_bytes).then_some(then.shared_bytes),
                 barriers: (then.barriers < now.barriers).then_some(then.barriers),
-                occupancy: self.share(then),
+                occupancy: self.occupancy(then),
             })
         })
     }
@@ -162,7 +170,7 @@ impl Limits {
         let sizes = (1..=MAX_THREADS_PER_BLOCK / WARP_SIZE)
             .filter_map(|warps| Block::new(&[warps * WARP_SIZE]));
         let (block, occupancy) = sizes
-            .map(|block| (block, self.share(Resources { block, ..resources })))
+            .map(|block| (block, self.occupancy(Resources { block, ..resources })))
             .max_by(|a, b| a.1.total_cmp(&b.1))?;
         (occupancy > 0.0).then(|| build!(BestBlock { threads: block.threads(), occupancy }))
     }

@@ -1,10 +1,15 @@
-use ptxlens_analysis::report::Limiter;
-use ptxlens_analysis::{Arch, Resources, occupancy};
+//! The occupancy calculator, against NVIDIA's.
 
-use crate::support::table;
+#![cfg(test)]
+
+use ptxlens_hardware::report::Limiter;
+use ptxlens_hardware::{Arch, Resources, occupancy};
 
 fn reference() -> impl Iterator<Item = (Arch, Resources, u32, u32)> {
-    table("occupancy.tsv").into_iter().map(|row| {
+    let mut rows = include_str!("data/occupancy.tsv").lines().map(|line| line.split('\t'));
+    let header = rows.next().unwrap();
+    rows.map(move |row| {
+        let row: std::collections::BTreeMap<_, _> = header.clone().zip(row).collect();
         let number = |column: &str| row[column].parse::<u32>().unwrap();
         let mut resources = Resources::new(row["block"].parse().unwrap(), number("registers"));
         (resources.shared_bytes, resources.barriers) =
@@ -15,6 +20,7 @@ fn reference() -> impl Iterator<Item = (Arch, Resources, u32, u32)> {
 
 #[test]
 fn equals_nvidias_calculator() {
+    assert_eq!(reference().count(), 6000);
     for (arch, resources, blocks, warps) in reference() {
         let found = occupancy(arch, resources).unwrap();
         assert_eq!(

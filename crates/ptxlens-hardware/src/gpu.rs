@@ -5,9 +5,8 @@ use std::str::FromStr;
 
 use ptxlens_report::Unit;
 
-use super::Arch;
-use super::cards::{CARDS, Card};
-use crate::ValueError;
+use crate::cards::{CARDS, Card};
+use crate::{Arch, ValueError};
 
 /// A named card, such as `h100`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,7 +23,7 @@ impl Gpu {
         Self::all().find(|gpu| gpu.0.arch == arch.number() && gpu.0.is_default)
     }
 
-    /// The word that names it on the command line.
+    /// The word that names it in settings.
     pub fn key(self) -> &'static str {
         self.0.key
     }

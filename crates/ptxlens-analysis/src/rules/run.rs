@@ -1,0 +1,86 @@
+//! Runs every rule that is switched on, and notes those that could not see the whole kernel.
+
+use ptxlens_report::{Dependency, KernelReport, LaneMap};
+
+use super::sink::Reported;
+use super::{Check, Context, Figures, Rule, Sink};
+use crate::facts::Facts;
+
+#[derive(Default)]
+pub(crate) struct Findings {
+    /// Worst first.
+    reported: Vec<Reported>,
+    /// The rules that reached a budget.
+    cut_short: Vec<Rule>,
+}
+
+impl Findings {
+    /// Gives back the findings' lane maps, which belong to the report's detail.
+    pub(crate) fn add_to(self, report: &mut KernelReport) -> Vec<LaneMap> {
+        let mut lane_maps = Vec::new();
+        for Reported { finding, lane_map } in self.reported {
+            report.warnings.push(finding);
+            lane_maps.extend(lane_map);
+        }
+        report.unchecked_rules = self.cut_short.iter().map(Rule::to_string).collect();
+        if (1..Rule::all().count()).contains(&self.cut_short.len()) {
+            let rules = report.unchecked_rules.join(", ");
+            report.notes.push(format!(
+                "the analysis reached a budget, so part of the kernel was not checked for {rules}"
+            ));
+        }
+        lane_maps
+    }
+}
+
+pub(crate) fn findings(figures: Figures<'_>, facts: &Facts<'_>) -> Findings {
+    run(figures, Some(facts))
+}
+
+/// Those of the rules that need only a kernel's resources.
+pub(crate) fn findings_without_code(figures: Figures<'_>) -> Findings {
+    run(figures, None)
+}
+
+/// For a kernel whose code is over the budget.
+pub(crate) fn findings_over_budget(figures: Figures<'_>) -> Findings {
+    Findings { cut_short: Rule::all().collect(), ..run(figures, None) }
+}
+
+fn run(figures: Figures<'_>, facts: Option<&Facts<'_>>) -> Findings {
+    let program = facts.map(|facts| &facts.program);
+    let mut found = Findings::default();
+    for rule in Rule::all() {
+        let chosen_level = match figures.options.rule_levels.get(&rule) {
+            Some(None) => continue,
+            chosen => chosen.copied().flatten(),
+        };
+        let mut sink = Sink::new(figures.report, program, rule);
+        match (rule.check(), facts) {
+            (Check::Resources(check), _) => check(figures, program, &mut sink),
+            (Check::Code(check), Some(facts)) => {
+                check(&Context::new(rule, figures, facts), &mut sink)
+            }
+            (Check::Code(_), None) => continue,
+        }
+        let is_missing =
+            |&read: &Dependency| facts.is_some_and(|facts| is_cut_short(read, figures, facts));
+        if sink.searched.is_err() || rule.depends_on().iter().any(is_missing) {
+            found.cut_short.push(rule);
+        }
+        found.reported.extend(sink.finish(chosen_level));
+    }
+    found.reported.sort_by_key(|reported| std::cmp::Reverse(reported.finding.level));
+    found
+}
+
+/// Whether a budget stopped the pass that finds what a rule reads.
+fn is_cut_short(read: Dependency, figures: Figures<'_>, facts: &Facts<'_>) -> bool {
+    match read {
+        Dependency::Launch => facts.is_cut_short(),
+        Dependency::Registers | Dependency::Occupancy => {
+            figures.needed_registers.is_none() && figures.report.memory.spill_store_bytes.is_none()
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,20 @@
+#![doc = include_str!("../README.md")]
+
+mod access;
+mod arch;
+mod block;
+mod cards;
+mod curves;
+mod gpu;
+mod occupancy;
+mod warp;
+
+pub use access::{AccessPattern, Cost};
+pub use arch::{Arch, Limits};
+pub use block::{Block, MAX_THREADS_PER_BLOCK};
+pub use curves::{OccupancyCurves, occupancy_curves};
+pub use gpu::Gpu;
+pub use occupancy::{MAX_REGISTERS, Resources, occupancy, register_limit};
+pub use ptxlens_report as report;
+pub use ptxlens_report::ValueError;
+pub use warp::{WARP_SIZE, distinct, lanes};
