@@ -4,10 +4,8 @@ use std::path::{Path, PathBuf};
 
 use ptxlens_toolchain::{Container, EmbeddedPtx};
 
-use crate::contents::Contents;
-use crate::inputs::{Input, STANDARD_INPUT};
-use crate::walk::expand;
-use crate::{Cause, Failure, write_atomically};
+use super::{Cause, Contents, Failure, Input, STANDARD_INPUT, expand};
+use crate::files::write_atomically;
 
 /// Leaves room for the number and the architecture, within what file systems allow.
 const LONGEST_STEM: usize = 180;

@@ -6,12 +6,14 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use ptxlens_analysis::{Arch, CompiledKernel, Options};
 use ptxlens_toolchain::{Cubin, CubinKernel, ImageKind};
 
-use crate::analyze::{FileReport, analyze_text};
-use crate::distinct::Found;
-use crate::{Cause, Settings};
+use super::distinct::Candidate;
+use super::file_report::FileReport;
+use super::text::analyze_text;
+use crate::inputs::Cause;
+use crate::settings::Settings;
 
 /// An architecture to report on, and the images that stand for it.
-pub(crate) struct Target {
+pub(super) struct Target {
     options: Options,
     /// The architecture of its cubins and its PTX. `None` stands for PTX that says its own.
     image: Option<Arch>,
@@ -20,7 +22,7 @@ pub(crate) struct Target {
 
 impl Target {
     /// Each architecture that is there, or for each that is asked for, the code that the driver would load on it.
-    pub(crate) fn choose<'a>(
+    pub(super) fn choose<'a>(
         images: impl Iterator<Item = (ImageKind, Option<&'a str>)>,
         variants: &[Options],
     ) -> Vec<Self> {
@@ -62,11 +64,11 @@ impl Target {
         targets
     }
 
-    pub(crate) fn takes_cubin(&self, arch: Option<&str>) -> bool {
+    pub(super) fn takes_cubin(&self, arch: Option<&str>) -> bool {
         self.has_cubin && self.takes_ptx(arch)
     }
 
-    pub(crate) fn takes_ptx(&self, arch: Option<&str>) -> bool {
+    pub(super) fn takes_ptx(&self, arch: Option<&str>) -> bool {
         self.image == parse(arch)
     }
 
@@ -82,7 +84,7 @@ fn parse(arch: Option<&str>) -> Option<Arch> {
 }
 
 /// Takes a module's PTX texts one at a time, and then adds the kernels that none of them had.
-pub(crate) struct Join<'j> {
+pub(super) struct Join<'j> {
     targets: &'j [Target],
     cubins: &'j [Cubin],
     /// By target and name. Linked code comes first.
@@ -94,7 +96,7 @@ pub(crate) struct Join<'j> {
 }
 
 impl<'j> Join<'j> {
-    pub(crate) fn new(
+    pub(super) fn new(
         targets: &'j [Target],
         cubins: &'j [Cubin],
         file: &'j str,
@@ -112,11 +114,11 @@ impl<'j> Join<'j> {
     }
 
     /// Gives the kernels that it added.
-    pub(crate) fn add_ptx(
+    pub(super) fn add_ptx(
         &mut self,
         arch: Option<&str>,
         bytes: &[u8],
-    ) -> Result<&mut [Found], Cause> {
+    ) -> Result<&mut [Candidate], Cause> {
         let (indices, variants): (Vec<_>, Vec<_>) = (self.targets.iter().enumerate())
             .filter(|(_, target)| target.takes_ptx(arch))
             .map(|(index, target)| (index, target.options.clone()))
@@ -144,7 +146,7 @@ impl<'j> Join<'j> {
         Ok(&mut self.found.kernels[start..])
     }
 
-    pub(crate) fn finish(mut self) -> FileReport {
+    pub(super) fn finish(mut self) -> FileReport {
         let mut names = HashMap::new();
         for (index, cubin, kernel) in kernels(self.targets, self.cubins) {
             let (target, name) = (&self.targets[index], &kernel.name[..]);
@@ -166,7 +168,7 @@ impl<'j> Join<'j> {
             report.notes.extend(target.note());
             self.found
                 .kernels
-                .push(Found { report, fingerprints: fingerprints(kernel, namesakes) });
+                .push(Candidate { report, fingerprints: fingerprints(kernel, namesakes) });
         }
         self.found
     }

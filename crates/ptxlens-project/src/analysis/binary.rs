@@ -4,15 +4,13 @@ use ptxlens_analysis::Options;
 use ptxlens_toolchain::Module;
 use rayon::prelude::*;
 
-use crate::analyze::FileReport;
-use crate::contents::Contents;
-use crate::extract::ptx_name;
-use crate::inputs::Input;
-use crate::join::{Join, Target};
-use crate::{Cause, Settings};
+use super::file_report::FileReport;
+use super::join::{Join, Target};
+use crate::inputs::{Cause, Contents, Input, ptx_name};
+use crate::settings::Settings;
 
 /// A file that was only come upon is passed over if it holds no GPU code. One that was named fails.
-pub(crate) fn analyze(
+pub(super) fn analyze(
     input: &Input,
     bytes: &[u8],
     settings: &Settings,

@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use ptxlens_diff::{DiffReport, KernelSnapshot, Snapshot};
 use ptxlens_report::Report;
 
-use crate::{Error, Failure, KernelFilter, Settings};
+use super::Error;
+use crate::inputs::Failure;
+use crate::settings::{KernelFilter, Settings};
 
 /// Leaves of a saved side what an analysis with these settings would have covered.
-pub(crate) fn narrow(saved: &mut Snapshot, settings: &Settings) {
+pub(super) fn narrow(saved: &mut Snapshot, settings: &Settings) {
     let kernels = &mut saved.kernels;
     if let Some(filter) = &settings.kernel {
         filter.retain(kernels, |it| [it.name().to_owned(), it.demangled_name().to_owned()]);
@@ -29,18 +31,18 @@ pub(crate) fn narrow(saved: &mut Snapshot, settings: &Settings) {
     }
 }
 
-pub(crate) fn no_kernels(side: &str, filter: Option<&KernelFilter>) -> Error {
+pub(super) fn no_kernels(side: &str, filter: Option<&KernelFilter>) -> Error {
     Error::NoKernels { side: side.to_owned(), pattern: filter.map(|it| it.pattern().to_owned()) }
 }
 
-pub(crate) fn unmodelled_note(report: &Report) -> Option<String> {
+pub(super) fn unmodelled_note(report: &Report) -> Option<String> {
     let words = report.kernels.iter().flat_map(|kernel| &kernel.unmodelled);
     let words = Vec::from_iter(BTreeSet::from_iter(words.map(|word| &word.name[..])));
     (!words.is_empty()).then(|| format!("this version does not model {}", words.join(", ")))
 }
 
 /// A verdict that leaves out an input is an error, so that no caller can take it for a pass.
-pub(crate) fn conclude(mut diff: DiffReport, failures: Vec<Failure>) -> Result<DiffReport, Error> {
+pub(super) fn conclude(mut diff: DiffReport, failures: Vec<Failure>) -> Result<DiffReport, Error> {
     if failures.is_empty() {
         return Ok(diff);
     }

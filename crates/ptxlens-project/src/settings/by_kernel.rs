@@ -6,7 +6,7 @@ use ptxlens_analysis::{Argument, Block, Options, Rule};
 use ptxlens_diff::{Budget, KernelSnapshot, without_signature};
 use ptxlens_report::KernelReport;
 
-use crate::KernelFilter;
+use super::KernelFilter;
 
 /// Where several entries match a kernel, the last to give a setting decides it.
 #[derive(Clone, Debug, Default)]

@@ -6,11 +6,12 @@ use std::path::Path;
 use ptxlens_analysis::Argument;
 use ptxlens_diff::{DiffReport, KernelSnapshot, Snapshot, compare_snapshots, compare_variants};
 
-use crate::analyze::analyze_inputs;
-use crate::inputs::{Input, Origin, STANDARD_INPUT, has_extension};
-use crate::sides::{conclude, narrow, no_kernels, unmodelled_note};
-use crate::walk::expand;
-use crate::{Cause, Error, Failure, KernelFilter, Project, Settings};
+use super::sides::{conclude, narrow, no_kernels, unmodelled_note};
+use super::{Error, Project};
+use crate::analysis::analyze_inputs;
+use crate::files::has_extension;
+use crate::inputs::{Cause, Failure, Input, Origin, STANDARD_INPUT, expand};
+use crate::settings::{KernelFilter, Settings};
 
 impl Project {
     /// Compares two builds. Each is a file, a folder, `-` for standard input, a saved report or a baseline.

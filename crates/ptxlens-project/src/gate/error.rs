@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use ptxlens_analysis::Argument;
 use ptxlens_diff::{DiffReport, LoadError};
 
-use crate::{CONFIG_FILE, Failure};
+use super::CONFIG_FILE;
+use crate::inputs::Failure;
 
 /// Why a project could not be opened, compared or updated.
 #[derive(Debug, thiserror::Error)]

@@ -7,23 +7,23 @@ use std::path::PathBuf;
 use ptxlens_report::KernelReport;
 
 /// A kernel's report, and what tells its copies.
-pub(crate) struct Found {
-    pub(crate) report: KernelReport,
+pub(super) struct Candidate {
+    pub(super) report: KernelReport,
     /// That of its own code, then those of the code that it was linked from. A plain PTX file's kernel has none.
-    pub(crate) fingerprints: Vec<u64>,
+    pub(super) fingerprints: Vec<u64>,
 }
 
 /// Copies are looked for within one scope: a folder that was walked, or a file that was named.
-pub(crate) fn reports(scopes: Vec<(PathBuf, Vec<Found>)>) -> Vec<KernelReport> {
+pub(super) fn reports(scopes: Vec<(PathBuf, Vec<Candidate>)>) -> Vec<KernelReport> {
     let all = scopes.iter().flat_map(|(scope, found)| found.iter().map(move |it| (scope, it)));
     let mut best_first: Vec<_> = all.enumerate().collect();
-    best_first.sort_by_key(|(_, (_, Found { report, fingerprints }))| {
+    best_first.sort_by_key(|(_, (_, Candidate { report, fingerprints }))| {
         let has_ptx = report.instruction_count.is_some();
         (report.registers.is_lower_bound, !has_ptx, Reverse(fingerprints.len()))
     });
     let mut is_copy = vec![false; best_first.len()];
     let mut seen = HashSet::new();
-    for (index, (scope, Found { report, fingerprints })) in best_first {
+    for (index, (scope, Candidate { report, fingerprints })) in best_first {
         let key = |&code: &u64| (scope, &report.demangled_name, &report.arch, code);
         is_copy[index] = fingerprints.first().is_some_and(|own| seen.contains(&key(own)));
         seen.extend(fingerprints.iter().map(key));

@@ -13,17 +13,16 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-use crate::by_kernel::{Allowance, ByKernel, Entry};
-use crate::project::Figures;
-use crate::{KernelFilter, Project};
+use super::project::{Figures, Project};
+use crate::settings::{Allowance, ByKernel, Entry, KernelFilter};
 
 /// What is wrong, and at which byte.
-pub(crate) struct Fault {
-    pub(crate) offset: usize,
-    pub(crate) message: String,
+pub(super) struct ConfigError {
+    pub(super) offset: usize,
+    pub(super) message: String,
 }
 
-impl Fault {
+impl ConfigError {
     fn new(span: Range<usize>, message: impl Display) -> Self {
         Self { offset: span.start, message: message.to_string() }
     }
@@ -117,16 +116,16 @@ impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Parsed<T> {
 }
 
 /// The project that a text describes, with its paths as they are written.
-pub(crate) fn parse(text: &str) -> Result<Project, Fault> {
+pub(super) fn parse(text: &str) -> Result<Project, ConfigError> {
     let file: File = toml::from_str(text)
-        .map_err(|error| Fault::new(error.span().unwrap_or_default(), error.message()))?;
+        .map_err(|error| ConfigError::new(error.span().unwrap_or_default(), error.message()))?;
     let mut project = Project { inputs: file.inputs, ..Project::default() };
     project.baseline = file.baseline.unwrap_or(project.baseline);
     project.archs = file.archs.into_iter().map(|arch| arch.0).collect();
     project.figures = figures(file.ptxas, file.ptxas_args, file.ptxas_logs)?;
     for (name, value) in file.thresholds {
         let set = project.set_threshold(name.get_ref(), value);
-        set.map_err(|error| Fault::new(name.span(), error))?;
+        set.map_err(|error| ConfigError::new(name.span(), error))?;
     }
     project.settings.options.rule_levels.extend(file.rules.into_iter().map(|(rule, level)| {
         let level = match level {
@@ -146,7 +145,7 @@ fn figures(
     ptxas: Option<Program>,
     arguments: Option<Spanned<Vec<String>>>,
     logs: Option<Spanned<Vec<PathBuf>>>,
-) -> Result<Figures, Fault> {
+) -> Result<Figures, ConfigError> {
     let program = match ptxas {
         None | Some(Program::OnPath(false)) => None,
         Some(Program::OnPath(true)) => Some(PathBuf::from("ptxas")),
@@ -154,27 +153,30 @@ fn figures(
     };
     match (program, arguments, logs.filter(|logs| !logs.get_ref().is_empty())) {
         (Some(_), _, Some(logs)) => {
-            Err(Fault::new(logs.span(), "set `ptxas` or `ptxas_logs`, not both"))
+            Err(ConfigError::new(logs.span(), "set `ptxas` or `ptxas_logs`, not both"))
         }
         (Some(program), arguments, None) => {
             Ok(Figures::Ptxas(program, arguments.map(Spanned::into_inner).unwrap_or_default()))
         }
         (None, Some(arguments), _) => {
-            Err(Fault::new(arguments.span(), "`ptxas_args` needs `ptxas`"))
+            Err(ConfigError::new(arguments.span(), "`ptxas_args` needs `ptxas`"))
         }
         (None, None, Some(logs)) => Ok(Figures::Logs(logs.into_inner())),
         (None, None, None) => Ok(Figures::Estimated),
     }
 }
 
-fn entry(table: KernelTable) -> Result<Entry, Fault> {
+fn entry(table: KernelTable) -> Result<Entry, ConfigError> {
     let argument = |(name, value): (Spanned<String>, i64)| {
         let text = format!("{}={value}", name.get_ref());
-        text.parse::<Argument>().map_err(|error| Fault::new(name.span(), error))
+        text.parse::<Argument>().map_err(|error| ConfigError::new(name.span(), error))
     };
     let BudgetTable { max_registers, min_occupancy, max_spill_bytes } = table.budget;
     if let Some(share) = min_occupancy.as_ref().filter(|it| !(0.0..=1.0).contains(it.get_ref())) {
-        return Err(Fault::new(share.span(), "`min_occupancy` is from 0 to 1: write 0.5 for 50%"));
+        return Err(ConfigError::new(
+            share.span(),
+            "`min_occupancy` is from 0 to 1: write 0.5 for 50%",
+        ));
     }
     let min_occupancy = min_occupancy.map(Spanned::into_inner);
     Ok(Entry {
@@ -189,9 +191,9 @@ fn entry(table: KernelTable) -> Result<Entry, Fault> {
     })
 }
 
-fn allowance(AllowTable { rule, subject, reason }: AllowTable) -> Result<Allowance, Fault> {
+fn allowance(AllowTable { rule, subject, reason }: AllowTable) -> Result<Allowance, ConfigError> {
     if reason.get_ref().trim().is_empty() {
-        return Err(Fault::new(reason.span(), "an allowance needs a reason"));
+        return Err(ConfigError::new(reason.span(), "an allowance needs a reason"));
     }
     Ok(Allowance { rule: rule.0, subject, reason: reason.into_inner() })
 }

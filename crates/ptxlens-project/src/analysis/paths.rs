@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use ptxlens_analysis::{Argument, Options, Ptx};
-use ptxlens_report::{Measured, Report};
+use ptxlens_analysis::Argument;
+use ptxlens_report::Report;
 use ptxlens_toolchain::Container;
 use rayon::prelude::*;
 
-use crate::distinct::Found;
-use crate::exact::Job;
-use crate::inputs::{Input, Origin, has_extension};
-use crate::walk::expand;
-use crate::{Cause, Failure, Settings, binary, distinct, triton};
+use super::file_report::FileReport;
+use super::text::analyze_text;
+use super::{binary, distinct, triton};
+use crate::files::has_extension;
+use crate::inputs::{Cause, Failure, Input, Origin, expand};
+use crate::settings::Settings;
 
 /// The report on what could be analysed, and the inputs that could not.
 #[derive(Debug)]
@@ -86,33 +87,6 @@ fn scope(input: &Input) -> PathBuf {
     }
 }
 
-/// What a file, or a part of one, gave.
-#[derive(Default)]
-pub(crate) struct FileReport {
-    pub(crate) kernels: Vec<Found>,
-    pub(crate) used_arguments: Vec<Argument>,
-    pub(crate) notes: Vec<String>,
-    /// Whether any GPU code was analysed, even if it has no kernels.
-    pub(crate) has_code: bool,
-}
-
-impl FileReport {
-    /// For GPU code that is sound but of no use: a failure if the file was named, and else a note.
-    pub(crate) fn passed_over(input: &Input, cause: Cause) -> Result<Self, Cause> {
-        if input.is_named() {
-            return Err(cause);
-        }
-        Ok(Self { notes: vec![format!("{}: {cause}", input.name())], ..Self::default() })
-    }
-
-    pub(crate) fn append(&mut self, other: Self) {
-        self.kernels.extend(other.kernels);
-        self.used_arguments.extend(other.used_arguments);
-        self.notes.extend(other.notes);
-        self.has_code |= other.has_code;
-    }
-}
-
 fn analyze_file(input: &Input, settings: &Settings) -> Result<FileReport, Cause> {
     if let Some(metadata) = triton::metadata(input)? {
         return triton::analyze(input, &metadata, settings);
@@ -122,48 +96,4 @@ fn analyze_file(input: &Input, settings: &Settings) -> Result<FileReport, Cause>
         Some(_) => binary::analyze(input, &bytes, settings),
         None => analyze_text(&bytes, &input.name(), &settings.variants(), settings, |_, _| None),
     }
-}
-
-/// Gives each kernel under each of `variants` in turn. `from_cubin` takes a kernel's name and a variant's index.
-pub(crate) fn analyze_text(
-    bytes: &[u8],
-    file: &str,
-    variants: &[Options],
-    settings: &Settings,
-    from_cubin: impl Fn(&str, usize) -> Option<Measured> + Sync,
-) -> Result<FileReport, Cause> {
-    let text = ptxlens_parser::decode(bytes);
-    let ptx = Ptx::parse(&text)?;
-    let mut kernels: Vec<_> = ptx.kernels().collect();
-    if let Some(filter) = &settings.kernel {
-        filter.retain(&mut kernels, |kernel| [kernel.name().to_owned(), kernel.demangled_name()]);
-    }
-    let launches: Vec<_> = kernels
-        .iter()
-        .map(|kernel| {
-            settings.by_kernel.complete(variants, kernel.name(), || kernel.demangled_name(), file)
-        })
-        .collect();
-    let jobs: Vec<_> = (kernels.iter().zip(&launches))
-        .flat_map(|(kernel, variants)| variants.iter().map(move |options| (kernel, options)))
-        .collect();
-    let measured = settings.exact.as_ref().map(|exact| exact.measure(&jobs)).transpose()?;
-    let analyze = |(index, (kernel, options)): (usize, &Job<'_>)| {
-        let from_cubin = from_cubin(kernel.name(), index % variants.len());
-        let exact = measured.as_ref().map(|measured| &measured[index]);
-        let mut report = kernel.analyze_measured(options, exact.or(from_cubin.as_ref()))?;
-        report.file = file.to_owned();
-        Ok::<_, Cause>(Found { report, fingerprints: Vec::new() })
-    };
-    // All are collected before the first error is taken, so that it is the same one on every run.
-    let reports: Vec<_> = jobs.par_iter().enumerate().with_max_len(1).map(analyze).collect();
-    let used_arguments = jobs.iter().flat_map(|(kernel, options)| {
-        options.arguments.iter().filter(|argument| kernel.takes(argument))
-    });
-    Ok(FileReport {
-        kernels: reports.into_iter().collect::<Result<_, _>>()?,
-        used_arguments: used_arguments.cloned().collect(),
-        notes: Vec::new(),
-        has_code: true,
-    })
 }

@@ -7,13 +7,14 @@ use ptxlens_parser::decode;
 use ptxlens_report::KernelReport;
 use ptxlens_toolchain::{Cubin, ImageKind, TritonMetadata};
 
-use crate::analyze::FileReport;
-use crate::inputs::{Input, Origin, has_extension, read_file};
-use crate::join::{Join, Target};
-use crate::{Cause, Settings};
+use super::file_report::FileReport;
+use super::join::{Join, Target};
+use crate::files::{has_extension, read_file};
+use crate::inputs::{Cause, Input, Origin};
+use crate::settings::Settings;
 
 /// `None` unless the input is a `.ptx` or a `.cubin` with Triton's metadata beside it.
-pub(crate) fn metadata(input: &Input) -> Result<Option<TritonMetadata>, Cause> {
+pub(super) fn metadata(input: &Input) -> Result<Option<TritonMetadata>, Cause> {
     if !["ptx", "cubin"].iter().any(|extension| has_extension(input.path(), extension)) {
         return Ok(None);
     }
@@ -21,7 +22,7 @@ pub(crate) fn metadata(input: &Input) -> Result<Option<TritonMetadata>, Cause> {
     TritonMetadata::parse(&decode(&json)).map_err(|error| in_file(input, "json", error.into()))
 }
 
-pub(crate) fn analyze(
+pub(super) fn analyze(
     input: &Input,
     metadata: &TritonMetadata,
     settings: &Settings,
@@ -71,7 +72,7 @@ pub(crate) fn analyze(
 
 /// Numbers the variants that a label does not tell apart, smallest first. The folders' names are hashes, so the order
 /// of the walk would not hold from one build to the next.
-pub(crate) fn number_namesakes(kernels: &mut [KernelReport]) {
+pub(super) fn number_namesakes(kernels: &mut [KernelReport]) {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for kernel in kernels.iter_mut().filter(|kernel| kernel.variant.is_some()) {
         groups

@@ -8,8 +8,8 @@ use ptxlens_report::Measured;
 use ptxlens_toolchain::{Log, Ptxas};
 use rayon::prelude::*;
 
-use crate::inputs::read_file;
-use crate::{Cause, Failure};
+use crate::files::read_file;
+use crate::inputs::{Cause, Failure};
 
 /// Where exact figures come from. A file with a kernel that gets none fails; it is never estimated instead.
 #[derive(Clone, Debug)]

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ptxlens_toolchain::{Container, ImageKind, Module, read_binary};
 
-use crate::Cause;
-use crate::inputs::{Input, has_extension};
+use super::{Cause, Input};
+use crate::files::has_extension;
 
 /// What a binary holds, whether or not it is wanted.
 #[derive(Default)]

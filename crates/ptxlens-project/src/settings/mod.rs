@@ -1,9 +1,17 @@
 //! What the caller asks of an analysis.
 
+mod by_kernel;
+mod exact;
+mod filter;
+mod progress;
+
 use ptxlens_analysis::{Arch, Options};
 
-use crate::by_kernel::ByKernel;
-use crate::{Exact, KernelFilter, Progress};
+pub(crate) use self::by_kernel::{Allowance, ByKernel, Entry};
+pub use self::exact::Exact;
+pub(crate) use self::exact::Job;
+pub use self::filter::KernelFilter;
+pub use self::progress::Progress;
 
 /// What to analyse, and how.
 #[derive(Clone, Debug, Default)]

@@ -6,9 +6,11 @@ use std::time::Duration;
 use ptxlens_analysis::{Arch, RuleThresholds, ValueError};
 use ptxlens_diff::DiffThresholds;
 use ptxlens_parser::LineIndex;
+use ptxlens_toolchain::Ptxas;
 
-use crate::inputs::read_file;
-use crate::{Error, Exact, Ptxas, Settings, config};
+use super::{Error, config};
+use crate::files::read_file;
+use crate::settings::{Exact, Settings};
 
 /// The name of a project's configuration.
 pub const CONFIG_FILE: &str = "ptxlens.toml";
@@ -30,13 +32,13 @@ pub struct Project {
     pub settings: Settings,
     /// How much worse is too much.
     pub thresholds: DiffThresholds,
-    pub(crate) archs: Vec<Arch>,
-    pub(crate) figures: Figures,
+    pub(super) archs: Vec<Arch>,
+    pub(super) figures: Figures,
 }
 
 /// Where the file says that registers come from.
 #[derive(Clone, Debug)]
-pub(crate) enum Figures {
+pub(super) enum Figures {
     Estimated,
     Ptxas(PathBuf, Vec<String>),
     Logs(Vec<PathBuf>),
@@ -83,7 +85,7 @@ impl Project {
         let root = path.parent().map(Path::to_owned).unwrap_or_default();
         match config::parse(&text) {
             Ok(project) => Ok(Self { root, ..project }),
-            Err(config::Fault { offset, message }) => Err(Error::Config {
+            Err(config::ConfigError { offset, message }) => Err(Error::Config {
                 path,
                 line: LineIndex::new(&text).line(offset as u32),
                 message,
@@ -110,7 +112,7 @@ impl Project {
     }
 
     /// `settings`, with the file's architectures and source of figures where it has none.
-    pub(crate) fn gate_settings(&self) -> Result<Settings, Error> {
+    pub(super) fn gate_settings(&self) -> Result<Settings, Error> {
         let mut settings = self.settings.clone();
         if !settings.names_archs() {
             settings.archs.clone_from(&self.archs);

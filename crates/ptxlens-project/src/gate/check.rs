@@ -6,11 +6,11 @@ use std::path::{Component, Path, PathBuf};
 
 use ptxlens_diff::{ChangeKind, DiffReport, Severity, Snapshot, check_report};
 
-use crate::analyze::analyze_inputs;
-use crate::inputs::read_file;
-use crate::sides::{conclude, narrow, no_kernels, unmodelled_note};
-use crate::walk::expand_pattern;
-use crate::{Error, Outcome, Project, write_atomically};
+use super::sides::{conclude, narrow, no_kernels, unmodelled_note};
+use super::{Error, Project};
+use crate::analysis::{Outcome, analyze_inputs};
+use crate::files::{read_file, write_atomically};
+use crate::inputs::expand_pattern;
 
 impl Project {
     /// Compares the kernels with the baseline and their budgets. Paths in the verdict start from `root`.

@@ -8,8 +8,8 @@ use globset::{GlobBuilder, GlobSet};
 use ptxlens_toolchain::Container;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::inputs::{Input, Origin, STANDARD_INPUT, has_extension};
-use crate::{Cause, Failure};
+use super::{Cause, Failure, Input, Origin, STANDARD_INPUT};
+use crate::files::has_extension;
 
 /// A file as it is, or the `.ptx` files and the binaries under a folder, sorted by name.
 pub(crate) fn expand(path: &Path) -> Vec<Result<Input, Failure>> {

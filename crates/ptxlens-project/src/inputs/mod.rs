@@ -1,0 +1,14 @@
+//! From paths to GPU code: which files to read, what a binary holds, and why an input is of no use.
+
+mod contents;
+mod extract;
+mod failure;
+mod input;
+mod walk;
+
+pub(crate) use self::contents::Contents;
+pub(crate) use self::extract::ptx_name;
+pub use self::extract::{Extracted, extract};
+pub use self::failure::{Cause, Failure};
+pub(crate) use self::input::{Input, Origin, STANDARD_INPUT};
+pub(crate) use self::walk::{expand, expand_pattern};
