@@ -38,6 +38,9 @@ records! {
         /// In a Triton cache, what tells it from the other kernels of its name.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub variant: Option<String>,
+        /// Where `variant` ends in a number, the label before it, which other kernels of its name have too.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub shared_label: Option<String>,
         /// The line of its `.entry`.
         pub line: Option<u32>,
         /// Where it starts in the user's source.

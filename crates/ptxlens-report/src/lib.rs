@@ -56,6 +56,7 @@ macro_rules! choices {
     )*};
 }
 
+mod control;
 mod detail;
 mod finding;
 mod kernel;
@@ -68,6 +69,7 @@ mod roofline;
 mod setting;
 mod value_error;
 
+pub use control::*;
 pub use detail::*;
 pub use finding::*;
 pub use kernel::*;

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::Control;
+
 /// Something that a caller can supply. Libraries say which one would help, and leave its name to a [`Vocabulary`].
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
@@ -62,7 +64,7 @@ impl fmt::Display for Setting {
     }
 }
 
-/// A front end's names for the [`Setting`]s, such as its flags. The default names them in plain words.
+/// A front end's names for the [`Setting`]s and [`Control`]s, such as its flags. The default names them in plain words.
 ///
 /// ```
 /// use ptxlens_report::{Setting, Vocabulary};
@@ -75,23 +77,36 @@ impl fmt::Display for Setting {
 /// assert_eq!(Vocabulary::default().name(Setting::Block), "a block size");
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Vocabulary(fn(Setting) -> String);
+pub struct Vocabulary {
+    setting: fn(Setting) -> String,
+    control: fn(Control) -> String,
+}
 
 impl Vocabulary {
     /// From the function that names each setting.
     pub const fn new(name: fn(Setting) -> String) -> Self {
-        Self(name)
+        Self { setting: name, control: |control| control.to_string() }
+    }
+
+    /// The same, with the function that names each control.
+    pub const fn with_controls(self, name: fn(Control) -> String) -> Self {
+        Self { control: name, ..self }
     }
 
     /// What the front end calls a setting.
     pub fn name(self, setting: Setting) -> String {
-        (self.0)(setting)
+        (self.setting)(setting)
+    }
+
+    /// What the front end calls a control.
+    pub fn control(self, control: Control) -> String {
+        (self.control)(control)
     }
 }
 
 impl Default for Vocabulary {
     fn default() -> Self {
-        Self(|setting| setting.to_string())
+        Self::new(|setting| setting.to_string())
     }
 }
 

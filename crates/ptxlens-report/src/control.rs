@@ -1,0 +1,54 @@
+//! The commands and options of a front end that a message can point to.
+
+use std::fmt;
+
+/// A command or an option of a front end. Unlike a [`Setting`](crate::Setting), it is never part of a report. A
+/// [`Vocabulary`](crate::Vocabulary) names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Control {
+    /// The command that reports on kernels.
+    Analyze,
+    /// The same for one kernel that is named.
+    AnalyzeOneKernel,
+    /// The command that lists a kernel's code.
+    Annotate,
+    /// The command that writes out the PTX in a binary.
+    Extract,
+    /// The command that writes a project's baseline.
+    UpdateBaseline,
+    /// The option that chooses the architecture, given once.
+    OneArch,
+    /// The option that chooses kernels by name.
+    KernelFilter,
+    /// The option that shows every kernel and finding.
+    ShowAll,
+    /// The option that gives the result as JSON.
+    Json,
+    /// The option that takes exact figures from a build's log.
+    PtxasLog,
+    /// The option that says where ptxas is.
+    PtxasPath,
+    /// The option that says how long ptxas may take.
+    PtxasTimeLimit,
+}
+
+/// In plain words, as a noun phrase.
+impl fmt::Display for Control {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Analyze => "the analyser",
+            Self::AnalyzeOneKernel => "the analyser on that kernel",
+            Self::Annotate => "an annotated listing",
+            Self::Extract => "extraction",
+            Self::UpdateBaseline => "an update",
+            Self::OneArch => "one architecture",
+            Self::KernelFilter => "a kernel filter",
+            Self::ShowAll => "the option to show all",
+            Self::Json => "the JSON format",
+            Self::PtxasLog => "the log reader",
+            Self::PtxasPath => "a path",
+            Self::PtxasTimeLimit => "its time limit",
+        })
+    }
+}
