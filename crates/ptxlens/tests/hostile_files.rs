@@ -1,4 +1,4 @@
-//! Files that are made to exhaust the machine. A test that fails here may do so by never ending.
+//! Files that are made to exhaust the machine. A run that hangs is stopped, and fails its test.
 
 #![cfg(test)]
 
@@ -227,6 +227,15 @@ mod links_and_pipes {
         symlink("../level0", top.path().join("ptx/maze")).unwrap();
         assert_eq!(files(&top, "analyze ptx"), ["ptx/k.ptx"]);
         assert_eq!(files(&top, "check --update"), ["ptx/k.ptx"]);
+    }
+
+    #[test]
+    fn the_time_limit_stops_a_run_that_waits_for_ever() {
+        let top = project();
+        let mut mkfifo = std::process::Command::new("mkfifo");
+        assert!(mkfifo.arg("pipe.ptx").current_dir(&top).status().unwrap().success());
+        let (limit, mut command) = (std::time::Duration::from_secs(1), ptxlens("analyze pipe.ptx"));
+        assert!(support::finish_within(limit, command.current_dir(&top), b"").is_none());
     }
 
     #[test]

@@ -4,8 +4,13 @@ use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{MAIN_SEPARATOR, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
+use process_control::{ChildExt, Control};
 use serde_json::Value;
+
+/// Far longer than any run takes on a busy machine: it tells a hang, and says nothing of speed.
+const TIME_LIMIT: Duration = Duration::from_secs(300);
 
 pub struct Done {
     pub status: i32,
@@ -47,7 +52,14 @@ pub fn ptxlens_with(arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> C
     command
 }
 
+/// Panics if it does not end.
 pub fn finish(command: &mut Command, input: &[u8]) -> Done {
+    let done = finish_within(TIME_LIMIT, command, input);
+    done.unwrap_or_else(|| panic!("{command:?} did not end within {TIME_LIMIT:?}"))
+}
+
+/// `None` if it had to be stopped.
+pub fn finish_within(limit: Duration, command: &mut Command, input: &[u8]) -> Option<Done> {
     let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -55,13 +67,14 @@ pub fn finish(command: &mut Command, input: &[u8]) -> Done {
         .spawn()
         .unwrap();
     child.stdin.take().unwrap().write_all(input).unwrap();
-    let output = child.wait_with_output().unwrap();
+    let child = child.controlled_with_output().time_limit(limit).terminate_for_timeout();
+    let output = child.wait().unwrap()?;
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Done {
-        status: output.status.code().unwrap(),
+    Some(Done {
+        status: output.status.code().unwrap().try_into().unwrap(),
         stdout: text(output.stdout),
         stderr: text(output.stderr),
-    }
+    })
 }
 
 pub fn run(arguments: &str) -> Done {
