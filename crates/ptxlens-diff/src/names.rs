@@ -1,8 +1,14 @@
 //! The parts of a kernel's name that last from one build to the next.
 
 /// A demangled name without what compilers make up afresh for each build: the hashes of nvcc's internal namespaces
-/// and of Warp's kernels, and numba's tags.
-#[doc(hidden)]
+/// and of Warp's kernels, and numba's tags. Use it as a key that outlasts a rebuild.
+///
+/// ```
+/// use ptxlens_diff::stable_name;
+///
+/// assert_eq!(stable_name("step_9335152c_cuda_kernel_forward"), "step_cuda_kernel_forward");
+/// assert_eq!(stable_name("scale[abi:v2](double)"), "scale(double)");
+/// ```
 pub fn stable_name(demangled: &str) -> String {
     let mut untagged = String::new();
     let mut rest = demangled;
@@ -40,7 +46,10 @@ fn without_hash(word: &str) -> Option<String> {
 }
 
 /// A [`stable_name`] without its return type and parameters. Template arguments stay: they tell kernels apart.
-#[doc(hidden)]
+///
+/// ```
+/// assert_eq!(ptxlens_diff::without_signature("void gemm<16>(float*, int)"), "gemm<16>");
+/// ```
 pub fn without_signature(demangled: &str) -> String {
     let name = stable_name(demangled.strip_prefix("void ").unwrap_or(demangled));
     let mut depth = 0;

@@ -22,8 +22,18 @@ pub use markdown::{diff_markdown, markdown};
 pub use sources::SourceLines;
 pub use text::{TextOptions, View, annotated, diff_text, text};
 
-/// For the `ptxlens` program alone, which pins this crate's exact version. Any release may change it.
-#[doc(hidden)]
+/// The pieces that a terminal program needs beside whole reports: safe text, kernel names, quoted lines and the
+/// occupancy calculator's answer. They look as they do in [`text()`].
+///
+/// ```
+/// use ptxlens_render::TextOptions;
+/// use ptxlens_render::cli::{Snippet, printable, snippet_text};
+///
+/// assert_eq!(printable("a\u{1b}[2J"), r"a\u{1b}[2J");
+/// let place = Snippet { file: "k.ptx", line: 12, column: 5, text: Some("mov %r1;") };
+/// let expected = "  --> k.ptx:12:5\n   |\n12 | mov %r1;\n   |     ^\n";
+/// assert_eq!(snippet_text(place, &TextOptions::default()), expected);
+/// ```
 pub mod cli {
     pub use crate::fit::printable;
     pub use crate::name::whole_name;

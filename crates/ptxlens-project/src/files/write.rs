@@ -9,11 +9,25 @@ use atomic_write_file::AtomicWriteFile;
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
 
-/// Writes beside the file and renames, so that a full disk or an interrupt leaves the old one whole.
+/// Replaces a file with what `write` writes, in one step. If `write` fails, the disk is full or the program is
+/// interrupted, the old file stays whole.
 ///
 /// A link is followed, and on Unix the file keeps its permissions. A device, a pipe or a stream such as `/dev/stdout`
 /// cannot be replaced, and is written to as it is.
-#[doc(hidden)]
+///
+/// ```
+/// use std::io::Error;
+///
+/// use ptxlens_project::write_atomically;
+///
+/// let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("report.txt");
+/// write_atomically(&path, |out| out.write_all(b"whole"))?;
+/// let cut_short = write_atomically(&path, |out| out.write_all(b"ha").and(Err(Error::other("no more"))));
+/// assert!(cut_short.is_err());
+/// assert_eq!(std::fs::read(&path)?, b"whole");
+/// # Ok::<(), Error>(())
+/// ```
 pub fn write_atomically(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,

@@ -38,8 +38,17 @@ impl Container {
         })
     }
 
-    /// Whether these bytes, though they may be damaged, show a trace of GPU code. Compressed ones show none.
-    #[doc(hidden)]
+    /// Whether a whole file is a cubin or has a fatbin's signature anywhere in it.
+    ///
+    /// It parses nothing, so it also answers for a damaged file: use it to pass over the ordinary objects and
+    /// libraries in a folder. `true` is only a hint, and what a zip file has compressed is not seen.
+    ///
+    /// ```
+    /// use ptxlens_toolchain::Container;
+    ///
+    /// assert!(!Container::shows_gpu_code(b"!<arch>\n"));
+    /// assert!(Container::shows_gpu_code(b"!<arch>\n... \x50\xed\x55\xba\x01\x00\x10\x00"));
+    /// ```
     pub fn shows_gpu_code(bytes: &[u8]) -> bool {
         Self::of(bytes) == Some(Self::Cubin)
             || memchr::memmem::find(bytes, &fatbin::MAGIC).is_some()
