@@ -3,8 +3,10 @@
 // The formats.
 mod diagnostics;
 mod html;
+mod json;
 mod markdown;
 mod text;
+mod write;
 
 // What they share.
 mod changes;
@@ -18,9 +20,11 @@ mod words;
 
 pub use diagnostics::Diagnostics;
 pub use html::{HtmlOptions, diff_html, html};
+pub use json::{format_diff_json, format_json, write_json};
 pub use markdown::{diff_markdown, markdown};
 pub use sources::SourceLines;
 pub use text::{TextOptions, View, annotated, diff_text, text};
+pub use write::{OutputFormat, write_report};
 
 /// The pieces that a terminal program needs beside whole reports: safe text, kernel names, quoted lines and the
 /// occupancy calculator's answer. They look as they do in [`text()`].

@@ -3,7 +3,9 @@
 #![cfg(test)]
 
 use ptxlens_diff::{DiffReport, DiffThresholds, compare_reports};
-use ptxlens_render::{Diagnostics, TextOptions, diff_markdown, diff_text, markdown};
+use ptxlens_render::{
+    Diagnostics, TextOptions, diff_markdown, diff_text, format_diff_json, format_json, markdown,
+};
 use ptxlens_report::{Finding, KernelReport, Report, SourceLocation, build};
 use serde_json::{Value, json};
 
@@ -146,4 +148,12 @@ fn sarif_has_the_source_line_and_the_ptx_line() {
     );
     assert_eq!(result["relatedLocations"][0]["physicalLocation"]["region"]["startLine"], 38);
     assert_eq!(run["tool"]["driver"]["rules"][0]["id"], result["ruleId"]);
+}
+
+#[test]
+fn json_reads_back_as_it_was() {
+    let report = report(HOSTILE, HOSTILE, 8);
+    let diff = verdict(&report);
+    assert_eq!(serde_json::from_str::<Report>(&format_json(&report)).unwrap(), report);
+    assert_eq!(serde_json::from_str::<DiffReport>(&format_diff_json(&diff)).unwrap(), diff);
 }

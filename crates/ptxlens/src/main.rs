@@ -2,7 +2,6 @@
 
 mod analysing;
 mod commands;
-mod json;
 mod messages;
 mod output;
 mod reporting;

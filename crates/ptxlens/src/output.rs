@@ -63,7 +63,7 @@ impl Destination {
     }
 
     pub fn write_json(&self, document: &impl serde::Serialize) -> Result<()> {
-        self.write_with(|out| crate::json::write(out, document))
+        self.write_with(|out| ptxlens_render::write_json(out, document))
     }
 
     pub fn write_with(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {

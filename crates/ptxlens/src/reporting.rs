@@ -5,11 +5,10 @@ use std::path::Path;
 use anyhow::Result;
 use ptxlens_analysis::Rule;
 use ptxlens_project::{DiffReport, Error, Repository, changed_source_lines, source_lines};
-use ptxlens_render::{Diagnostics, HtmlOptions, SourceLines, TextOptions};
+use ptxlens_render::{Diagnostics, HtmlOptions, OutputFormat, SourceLines, TextOptions};
 use ptxlens_report::Report;
 
 use crate::Status;
-use crate::json;
 use crate::messages;
 use crate::output::Destination;
 
@@ -43,7 +42,9 @@ impl Reporting {
     pub fn write_report(&self, report: &mut Report) -> Result<()> {
         self.destination.write_text(&match self.format {
             Format::Json => {
-                return self.destination.write_with(|out| json::write_report(out, report));
+                return self.destination.write_with(|out| {
+                    ptxlens_render::write_report(out, report, OutputFormat::Json)
+                });
             }
             Format::Text => ptxlens_render::text(report, &self.text_options(source_lines(report))),
             Format::Markdown => {

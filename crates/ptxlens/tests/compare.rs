@@ -73,6 +73,16 @@ fn json_names_each_tensor_and_keeps_nan_apart_from_unknown() {
 }
 
 #[test]
+fn a_json_listing_has_a_line_for_each_element_and_is_not_begun_for_a_bad_file() {
+    let listing = |files: &str| compare(&format!("{files} --print fail --format json"));
+    let out = listing("bool_mask.actual.npy bool_mask.expected.npy").1;
+    let is_element = |line: &&str| line.starts_with("    {\"tensor\":null,");
+    assert_eq!(out.lines().filter(is_element).count(), 6, "{out}");
+    let (status, out, _) = listing("missing.npy bool_mask.expected.npy");
+    assert_eq!((status, &out[..]), (2, ""));
+}
+
+#[test]
 fn print_lists_all_elements_or_the_wrong_ones() {
     let listed = |arguments: &str| {
         let lines = compare(arguments).1.lines().filter(|line| line.starts_with('[')).count();

@@ -41,7 +41,7 @@ impl Analyze {
             .count();
         // The program is about to end, so the report is not freed piece by piece.
         let mut report = ManuallyDrop::new(outcome.report);
-        self.analysing.on_threads(|| self.reporting.write_report(&mut report))??;
+        self.reporting.write_report(&mut report)?;
         if denied > 0 {
             messages::error(&format!("--deny covers {denied} of the findings"));
         }

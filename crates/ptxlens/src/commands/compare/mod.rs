@@ -1,13 +1,16 @@
-mod writer;
+mod json;
+mod run;
+mod text;
+mod watcher;
 
-use std::io;
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use ptxlens_tensor::files::{FileComparison, FileOptions, compare_files_with};
-use ptxlens_tensor::{DType, MaxMismatches, Options, Slice, Visitor};
+use ptxlens_tensor::{DType, Listing, MaxMismatches, Options, Slice, Visitor};
 
-use self::writer::{Print, Writer};
+use self::run::Run;
 use crate::Status;
 use crate::output::{Destination, Format};
 
@@ -67,6 +70,12 @@ pub struct Compare {
     destination: Destination,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Print {
+    All,
+    Fail,
+}
+
 fn parse_shape(text: &str) -> Result<Box<[usize]>, &'static str> {
     let lengths = text.split_terminator(['x', ',']).map(|len| len.trim().parse());
     lengths.collect::<Result<_, _>>().map_err(|_| "expected lengths such as 64x128 or 64,128")
@@ -74,18 +83,30 @@ fn parse_shape(text: &str) -> Result<Box<[usize]>, &'static str> {
 
 impl Compare {
     pub fn run(self) -> Result<Status> {
-        let colour = self.destination.text_options().colour;
-        let mut outcome = None;
-        // A listing can be far larger than memory, so it is written while the comparison runs.
-        let written = self.destination.write_with(|out| {
-            let mut writer = Writer::new(out, self.format, self.print, colour);
-            match outcome.insert(self.compare(&mut writer)) {
-                Ok(result) => writer.finish(result),
-                Err(_) => Err(io::Error::other("there is no result")),
-            }
-        });
-        let passed = outcome.transpose()?.is_some_and(|result| result.passed);
+        let listing = match self.print {
+            Some(Print::All) => Listing::All,
+            Some(Print::Fail) => Listing::Mismatches,
+            None => Listing::Nothing,
+        };
+        let compare = |visitor: &mut dyn Visitor| self.compare(visitor);
+        let run = Run::new(&compare, listing);
+        let written = self.destination.write_with(|out| self.write(out, &run));
+        let passed = run.into_outcome().transpose()?.is_some_and(|result| result.passed);
         written.map(|()| if passed { Status::Done } else { Status::Found })
+    }
+
+    fn write(&self, out: &mut dyn Write, run: &Run<'_>) -> io::Result<()> {
+        let mut out = BufWriter::with_capacity(1 << 16, out);
+        let written = match self.format {
+            Format::Text => text::write(&mut out, run, self.destination.text_options().colour),
+            Format::Json => json::write(&mut out, run),
+        };
+        if written.is_err() && self.format == Format::Json {
+            // Drops the opening of the document, so that a file that cannot be read gives no output.
+            drop(out.into_parts());
+            return written;
+        }
+        written.and_then(|()| out.flush())
     }
 
     fn compare(&self, visitor: &mut dyn Visitor) -> Result<FileComparison, ptxlens_tensor::Error> {
