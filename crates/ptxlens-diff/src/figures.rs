@@ -3,10 +3,10 @@
 use ptxlens_report::Metric;
 
 use crate::accesses::Costs;
-use crate::known::count_faults;
+use crate::finding_snapshot::count_faults;
 use crate::likeness::Likeness;
 use crate::thresholds::{grade, growth, rounded};
-use crate::{Change, DiffThresholds, KernelDiff, KernelSnapshot, Severity, accesses, rules};
+use crate::{Change, DiffThresholds, KernelDiff, KernelSnapshot, Severity, accesses};
 
 /// A kernel on both sides.
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff
             kernel
                 .findings
                 .iter()
-                .filter(|known| likeness.covers(known) && is_checked(&known.rule)),
+                .filter(|finding| likeness.covers(finding) && is_checked(&finding.rule)),
         )
     };
     let changes = [
@@ -54,7 +54,7 @@ pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff
     if likeness.occupancy && before.occupancy.is_some() != after.occupancy.is_some() {
         diff.left_out.push("occupancy: only one side knows it".to_owned());
     }
-    if likeness.accesses && is_checked(rules::UNCOALESCED) {
+    if likeness.accesses && !before.accesses_cut_short && !after.accesses_cut_short {
         for (metric, old, new) in [
             (Metric::Sectors, &before.sectors, &after.sectors),
             (Metric::Wavefronts, &before.wavefronts, &after.wavefronts),

@@ -2,39 +2,36 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ptxlens_report::Level;
+use ptxlens_report::{Dependency, Figure, Level};
 
 use crate::figures::Pair;
-use crate::known::Known;
+use crate::finding_snapshot::{Fault, FindingSnapshot};
 use crate::likeness::Likeness;
 use crate::thresholds::growth;
-use crate::{Change, ChangeKind, KernelDiff, KernelSnapshot, Severity, rules};
+use crate::{Change, ChangeKind, KernelDiff, KernelSnapshot, Severity};
 
 pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff) {
-    let covered = |known: &&Known| likeness.covers(known);
+    let covered = |finding: &&FindingSnapshot| likeness.covers(finding);
     let mut old: Vec<_> = pair.before.findings.iter().filter(covered).map(Some).collect();
     let mut new: Vec<_> = pair.after.findings.iter().filter(covered).map(|it| (it, None)).collect();
-    // An access keeps its fault when it changes width, and a parameter when another signature renumbers it.
-    let is_renumbered = diff.baseline_name.is_some();
-    let words = |known: &Known| match is_renumbered {
-        true => known.subject.replace(|c: char| c.is_ascii_digit(), ""),
-        false => known.fault().1.to_owned(),
-    };
     pair_by(&mut old, &mut new, |it| (&it.rule, &it.subject));
-    pair_by(&mut old, &mut new, |it| (&it.rule, words(it), it.cost.map(f64::to_bits)));
-    pair_by(&mut old, &mut new, |it| (&it.rule, words(it)));
+    // An access keeps its fault when it changes width.
+    pair_by(&mut old, &mut new, |it| (&it.rule, it.fault().subject, it.cost.map(f64::to_bits)));
+    pair_by(&mut old, &mut new, |it| (&it.rule, it.fault().subject));
 
     let [old_faults, new_faults] = [pair.before, pair.after].map(Faults::of);
     let pairs = new.into_iter().filter(|(new, old)| {
         old.is_some() || pair.before.was_checked_for(&new.rule) && !old_faults.has_sibling(new)
     });
     diff.changes.extend(pairs.filter_map(|(new, old)| judge(pair, old, new)));
-    let mended = old.into_iter().flatten().filter(|known| {
-        known.counts() && pair.after.was_checked_for(&known.rule) && !new_faults.has_sibling(known)
+    let mended = old.into_iter().flatten().filter(|finding| {
+        finding.counts()
+            && pair.after.was_checked_for(&finding.rule)
+            && !new_faults.has_sibling(finding)
     });
-    diff.changes.extend(mended.map(|known| {
+    diff.changes.extend(mended.map(|finding| {
         // Its lines are those of the old code.
-        Change { line: None, source: None, ..change(known, figure(known), 0.0, Severity::Info) }
+        Change { line: None, source: None, ..change(finding, figure(finding), 0.0, Severity::Info) }
     }));
 
     let unjudged = pair.after.findings.iter().filter(|it| it.level == Level::Error && !covered(it));
@@ -45,51 +42,53 @@ pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff
 
 /// Gives each new finding that has no counterpart yet the first old one of its key that is left.
 fn pair_by<'a, K: Ord>(
-    old: &mut [Option<&'a Known>],
-    new: &mut [(&'a Known, Option<&'a Known>)],
-    key: impl Fn(&'a Known) -> K,
+    old: &mut [Option<&'a FindingSnapshot>],
+    new: &mut [(&'a FindingSnapshot, Option<&'a FindingSnapshot>)],
+    key: impl Fn(&'a FindingSnapshot) -> K,
 ) {
     let mut left: BTreeMap<K, Vec<_>> = BTreeMap::new();
     for slot in old.iter_mut().rev() {
-        if let Some(known) = *slot {
-            left.entry(key(known)).or_default().push(slot);
+        if let Some(finding) = *slot {
+            left.entry(key(finding)).or_default().push(slot);
         }
     }
-    for (known, earlier) in new.iter_mut().filter(|(_, earlier)| earlier.is_none()) {
-        *earlier = left.get_mut(&key(known)).and_then(Vec::pop).and_then(Option::take);
+    for (finding, earlier) in new.iter_mut().filter(|(_, earlier)| earlier.is_none()) {
+        *earlier = left.get_mut(&key(finding)).and_then(Vec::pop).and_then(Option::take);
     }
 }
 
 /// The rules that each fault of a kernel shows under.
-struct Faults<'a>(BTreeMap<(&'a str, &'a str), BTreeSet<&'a str>>);
+struct Faults<'a>(BTreeMap<Fault<'a>, BTreeSet<&'a str>>);
 
 impl<'a> Faults<'a> {
     fn of(kernel: &'a KernelSnapshot) -> Self {
         let mut rules: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-        for known in kernel.findings.iter().filter(|known| known.counts()) {
-            rules.entry(known.fault()).or_default().insert(&known.rule[..]);
+        for finding in kernel.findings.iter().filter(|finding| finding.counts()) {
+            rules.entry(finding.fault()).or_default().insert(&finding.rule[..]);
         }
         Self(rules)
     }
 
     /// One waste can show under two rules whose costs do not compare. The kernel's sectors say if it has grown.
-    fn has_sibling(&self, known: &Known) -> bool {
-        self.0.get(&known.fault()).is_some_and(|rules| rules.iter().any(|rule| *rule != known.rule))
+    fn has_sibling(&self, finding: &FindingSnapshot) -> bool {
+        self.0
+            .get(&finding.fault())
+            .is_some_and(|rules| rules.iter().any(|rule| *rule != finding.rule))
     }
 }
 
 /// A kernel with no baseline fails only on an error.
 pub(crate) fn of_added(kernel: &KernelSnapshot) -> Vec<Change> {
-    let changes = kernel.findings.iter().filter(|known| known.counts()).map(|known| {
-        let is_error = known.level == Level::Error;
+    let changes = kernel.findings.iter().filter(|finding| finding.counts()).map(|finding| {
+        let is_error = finding.level == Level::Error;
         let severity = if is_error { Severity::Critical } else { Severity::Warning };
-        let change = change(known, 0.0, figure(known), severity);
-        if is_error && known.rests_on_estimate { change.in_doubt() } else { change }
+        let change = change(finding, 0.0, figure(finding), severity);
+        if is_error && finding.rests_on_estimate { change.in_doubt() } else { change }
     });
     changes.collect()
 }
 
-fn judge(pair: Pair<'_>, old: Option<&Known>, new: &Known) -> Option<Change> {
+fn judge(pair: Pair<'_>, old: Option<&FindingSnapshot>, new: &FindingSnapshot) -> Option<Change> {
     let Some(old) = old else {
         let change = change(new, 0.0, figure(new), Severity::Critical);
         let is_noise = may_be_noise(pair, new);
@@ -109,32 +108,32 @@ fn judge(pair: Pair<'_>, old: Option<&Known>, new: &Known) -> Option<Change> {
     let change =
         change(new, before, after, if is_over { Severity::Critical } else { Severity::Warning });
     // A kernel that spills is at its limit of registers on both sides, so the count says nothing about how much.
-    let is_slight_spill = new.rule == rules::SPILL
+    let is_slight_spill = new.raises == Some(Figure::Spills)
         && pair.after.has_estimate()
         && growth <= pair.thresholds.spill_increase_critical;
     let is_noise = is_slight_spill || may_be_noise(pair, new);
     Some(if is_noise { change.in_doubt() } else { change })
 }
 
-fn may_be_noise(pair: Pair<'_>, finding: &Known) -> bool {
-    let is_of_occupancy = rules::OF_OCCUPANCY.contains(&&finding.rule[..]);
+fn may_be_noise(pair: Pair<'_>, finding: &FindingSnapshot) -> bool {
+    let is_of_occupancy = finding.depends_on.contains(&Dependency::Occupancy);
     finding.rests_on_estimate
         && pair.is_within_noise()
         && !(is_of_occupancy && pair.after.is_limited_apart_from_registers())
 }
 
-fn figure(known: &Known) -> f64 {
-    known.cost.unwrap_or(1.0)
+fn figure(finding: &FindingSnapshot) -> f64 {
+    finding.cost.unwrap_or(1.0)
 }
 
-fn change(known: &Known, before: f64, after: f64, severity: Severity) -> Change {
-    let finding = known.to_finding();
+fn change(finding: &FindingSnapshot, before: f64, after: f64, severity: Severity) -> Change {
+    let in_full = finding.to_finding();
     Change {
         kind: ChangeKind::Finding,
-        is_estimate: known.rests_on_estimate,
-        line: finding.line,
-        source: finding.source.clone(),
-        finding: Some(finding),
-        ..Change::new(&known.rule, before, after, severity)
+        is_estimate: finding.rests_on_estimate,
+        line: in_full.line,
+        source: in_full.source.clone(),
+        finding: Some(in_full),
+        ..Change::new(&finding.rule, before, after, severity)
     }
 }

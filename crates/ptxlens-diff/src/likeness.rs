@@ -1,7 +1,9 @@
 //! What can be compared between two analyses of a kernel. A difference in how they were made is no change in it.
 
-use crate::known::Known;
-use crate::{KernelSnapshot, rules};
+use ptxlens_report::Dependency;
+
+use crate::KernelSnapshot;
+use crate::finding_snapshot::FindingSnapshot;
 
 pub(crate) struct Likeness {
     pub(crate) registers: bool,
@@ -79,15 +81,20 @@ impl Likeness {
     }
 
     /// Whether both sides would have had this finding if both had its cause.
-    pub(crate) fn covers(&self, finding: &Known) -> bool {
-        match &finding.rule[..] {
-            rule if rules::OF_OCCUPANCY.contains(&rule) => self.occupancy,
-            _ if !self.code => false,
+    pub(crate) fn covers(&self, finding: &FindingSnapshot) -> bool {
+        (self.registers || !finding.rests_on_estimate)
+            && finding.depends_on.iter().all(|&dependency| self.agrees_in(dependency))
+    }
+
+    fn agrees_in(&self, dependency: Dependency) -> bool {
+        match dependency {
+            Dependency::Code => self.code,
+            Dependency::Launch => self.accesses,
+            Dependency::KnownBlock => self.barriers,
             // Only ptxas knows whether a local array ends up in registers.
-            rules::SPILL | rules::LOCAL_MEMORY => self.registers,
-            _ if finding.rests_on_estimate && !self.registers => false,
-            rule if rules::OF_A_KNOWN_BLOCK.contains(&rule) => self.accesses && self.barriers,
-            rule => self.accesses || rules::OF_THE_CODE.contains(&rule),
+            Dependency::Registers | Dependency::Stack => self.registers,
+            Dependency::Occupancy => self.occupancy,
+            _ => self.accesses && self.barriers && self.occupancy,
         }
     }
 }

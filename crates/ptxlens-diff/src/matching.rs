@@ -4,24 +4,24 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use crate::KernelSnapshot;
-use crate::names::{numbered_label, stable_name, without_signature};
+use crate::names::{stable_name, without_signature};
 
 /// Files that agree in this many last parts of their paths, and not in all, are not told apart.
 const MOST_PATH_PARTS: usize = 64;
 
 type Naming = fn(&KernelSnapshot) -> String;
 
-/// From the strictest: the name, then without hashes, then without the signature.
+/// From the strictest: the name, then without hashes, then without the signature or the Triton variant.
 const NAMINGS: [Naming; 3] = [
-    // The variants of a Triton kernel share a name, and have their labels after it.
-    |kernel| {
-        Some(kernel.demangled_name())
-            .filter(|it| it.starts_with(&kernel.name))
-            .unwrap_or(&kernel.name)
-            .to_owned()
+    |kernel| match &kernel.variant {
+        Some(variant) => format!("{}({variant})", kernel.name),
+        None => kernel.name.clone(),
     },
     |kernel| stable_name(kernel.demangled_name()),
-    |kernel| without_signature(kernel.demangled_name()),
+    |kernel| match kernel.variant {
+        Some(_) => stable_name(&kernel.name),
+        None => without_signature(kernel.demangled_name()),
+    },
 ];
 
 /// For each current kernel, the index of its baseline.
@@ -170,13 +170,13 @@ impl<'a> Matcher<'a> {
     fn pair_numbered_variants(&mut self) {
         let kernels = self.sides.iter().flat_map(|side| side.kernels);
         let labels: HashSet<_> =
-            kernels.filter_map(|it| numbered_label(it.demangled_name())).collect();
-        let label = |kernel: &KernelSnapshot| {
-            let name = kernel.demangled_name();
-            labels.get(numbered_label(name).or(name.strip_suffix(')'))?).copied()
+            kernels.filter_map(|it| Some((&it.name, it.shared_label.as_ref()?))).collect();
+        let label = |kernel: &'a KernelSnapshot| {
+            let label = kernel.shared_label.as_ref().or(kernel.variant.as_ref())?;
+            labels.get(&(&kernel.name, label)).copied()
         };
         self.pair(|kernel| Some((label(kernel)?, kernel.size())), None);
-        self.pair(|kernel| label(kernel).map(|_| kernel.demangled_name()), None);
+        self.pair(|kernel| Some((label(kernel)?, &kernel.variant)), None);
         self.pair(label, Some(NAMINGS[0]));
     }
 }

@@ -63,12 +63,6 @@ pub fn without_signature(demangled: &str) -> String {
     }
 }
 
-/// The `k(label` of a Triton variant that is named `k(label; #2)`, to tell it from others of its label.
-pub(crate) fn numbered_label(demangled: &str) -> Option<&str> {
-    let (label, number) = demangled.strip_suffix(')')?.rsplit_once("; #")?;
-    number.parse::<u32>().is_ok().then_some(label)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use ptxlens_report::{
     FunctionFrame, KernelReport, Limiter, Metric, RegisterSource, Report, SourceLocation,
 };
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::accesses::Costs;
-use crate::known::{Known, count_faults, worst_of_each};
+use crate::finding_snapshot::{FindingSnapshot, count_faults, worst_of_each};
+use crate::format1;
 use crate::thresholds::rounded;
 
 /// The version of the baseline format. A field that older baselines may lack needs no new one.
@@ -25,6 +26,7 @@ pub struct Snapshot {
     /// The version of ptxlens that made it.
     pub(crate) ptxlens_version: String,
     /// One entry for each kernel and architecture.
+    #[serde(deserialize_with = "migrated")]
     pub kernels: Vec<KernelSnapshot>,
 }
 
@@ -44,6 +46,12 @@ pub struct KernelSnapshot {
     /// Its C++ or Rust name, if that is another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) demangled_name: Option<String>,
+    /// In a Triton cache, what tells it from the other kernels of its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) variant: Option<String>,
+    /// Where `variant` ends in a number, the label before it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) shared_label: Option<String>,
     /// The file that holds it.
     pub(crate) file: String,
     /// The architecture that the figures are for.
@@ -111,10 +119,13 @@ pub struct KernelSnapshot {
     /// Shared accesses, counted by `cost/ideal`.
     pub(crate) wavefronts: Costs,
     /// The worst finding of each rule and subject.
-    pub(crate) findings: Vec<Known>,
+    pub(crate) findings: Vec<FindingSnapshot>,
     /// The rules that did not see all of the kernel.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) unchecked_rules: Vec<String>,
+    /// Whether the analysis reached a budget before it had the costs of all accesses.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) accesses_cut_short: bool,
     #[serde(skip)]
     pub(crate) unsaved: Unsaved,
 }
@@ -146,6 +157,12 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
+fn migrated<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<KernelSnapshot>, D::Error> {
+    let mut kernels = Vec::deserialize(deserializer)?;
+    kernels.iter_mut().for_each(format1::migrate);
+    Ok(kernels)
+}
+
 impl From<&Report> for Snapshot {
     fn from(report: &Report) -> Self {
         Self::new(&report.ptxlens_version, report.kernels.iter().map(KernelSnapshot::new).collect())
@@ -175,27 +192,15 @@ impl KernelSnapshot {
         // A line of the PTX inside a binary is no place in its file.
         let in_file = |line: Option<u32>| line.filter(|_| kernel.ptx_file.is_none());
         let mut findings = worst_of_each(&kernel.warnings);
-        for finding in findings.iter_mut().filter_map(|known| known.in_full.as_mut()) {
+        for finding in findings.iter_mut().filter_map(|finding| finding.in_full.as_mut()) {
             finding.line = in_file(finding.line);
         }
-        let declared = kernel.instruction_count.map(|instructions| Declared {
-            registers: [
-                registers.f32_regs,
-                registers.f64_regs,
-                registers.b32_regs,
-                registers.b64_regs,
-                registers.pred_regs,
-            ]
-            .into_iter()
-            .flatten()
-            .fold(0, u64::saturating_add),
-            instructions,
-            warnings: count_faults(findings.iter()),
-        });
-        Self {
+        let mut snapshot = Self {
             name: kernel.name.clone(),
             demangled_name: Some(kernel.demangled_name.clone())
                 .filter(|name| !name.is_empty() && *name != kernel.name),
+            variant: kernel.variant.clone(),
+            shared_label: kernel.shared_label.clone(),
             file: kernel.file.clone(),
             arch: kernel.arch.clone(),
             compiler: kernel.compiler.clone(),
@@ -222,16 +227,32 @@ impl KernelSnapshot {
             wavefronts: Costs::of(&kernel.accesses, Metric::Wavefronts),
             findings,
             unchecked_rules: kernel.unchecked_rules.clone(),
+            accesses_cut_short: kernel.accesses_cut_short,
             unsaved: Unsaved {
                 start: Place { line: in_file(kernel.line), source: kernel.source.clone() },
                 register_peak: (registers.peak.as_ref()).map(|peak| Place {
                     line: in_file(Some(peak.line)),
                     source: peak.source.clone(),
                 }),
-                declared,
-                is_from_trueno: false,
+                ..Unsaved::default()
             },
-        }
+        };
+        format1::migrate(&mut snapshot);
+        snapshot.unsaved.declared = kernel.instruction_count.map(|instructions| Declared {
+            registers: [
+                registers.f32_regs,
+                registers.f64_regs,
+                registers.b32_regs,
+                registers.b64_regs,
+                registers.pred_regs,
+            ]
+            .into_iter()
+            .flatten()
+            .fold(0, u64::saturating_add),
+            instructions,
+            warnings: count_faults(snapshot.findings.iter()),
+        });
+        snapshot
     }
 
     /// Its name in the PTX.
@@ -256,7 +277,7 @@ impl KernelSnapshot {
 
     /// Keeps the findings for whose rule and subject `keep` is true.
     pub fn retain_findings(&mut self, keep: impl Fn(&str, &str) -> bool) {
-        self.findings.retain(|known| keep(&known.rule, &known.subject));
+        self.findings.retain(|finding| keep(&finding.rule, &finding.subject));
     }
 
     /// What Triton variants of one label are numbered by.

@@ -41,6 +41,9 @@ pub struct KernelDiff {
     pub name: String,
     /// Its C++ or Rust name, or `name` again.
     pub demangled_name: String,
+    /// In a Triton cache, what tells it from the other kernels of its name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variant: Option<String>,
     /// The demangled name of the kernel that it was compared with, if that is another.
     pub baseline_name: Option<String>,
     /// The file that holds it. A trueno-explain report names none.
@@ -172,6 +175,7 @@ impl KernelDiff {
         Self {
             name: kernel.name.clone(),
             demangled_name: kernel.demangled_name().to_owned(),
+            variant: kernel.variant.clone(),
             file: known(&kernel.file),
             arch: known(&kernel.arch),
             presence,

@@ -24,11 +24,8 @@ impl<'r> Name<'r> {
         Self { demangled: &kernel.demangled_name, is_variant: kernel.variant.is_some() }
     }
 
-    /// A verdict has no `variant`, but only a variant's demangled name goes on from its name in the PTX.
     pub(crate) fn in_verdict(kernel: &'r KernelDiff) -> Self {
-        let label = kernel.demangled_name.strip_prefix(&kernel.name);
-        let is_variant = label.is_some_and(|label| label.starts_with('('));
-        Self { demangled: &kernel.demangled_name, is_variant }
+        Self { demangled: &kernel.demangled_name, is_variant: kernel.variant.is_some() }
     }
 
     /// In at most `width` columns. What says least goes first: the compiler's tags, the return type and the
@@ -83,11 +80,11 @@ mod tests {
 
     #[test]
     fn a_variant_keeps_its_label_where_a_function_loses_its_parameters() {
-        let short = |name: &str| {
+        let short = |variant: Option<&str>| {
             let demangled_name = "sum(warps const*, int)".to_owned();
-            Name::in_verdict(&build!(KernelDiff { name: name.to_owned(), demangled_name }))
-                .short(12)
+            let variant = variant.map(str::to_owned);
+            Name::in_verdict(&build!(KernelDiff { demangled_name, variant })).short(12)
         };
-        assert_eq!([short("sum"), short("_Z3sumPK5warpsi")], ["sum(warps c…", "sum"]);
+        assert_eq!([short(Some("warps const*, int")), short(None)], ["sum(warps c…", "sum"]);
     }
 }

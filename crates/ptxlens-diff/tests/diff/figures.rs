@@ -109,10 +109,18 @@ fn unlike_sides_are_compared_only_where_they_can_be() {
     let mut after = sectors(&[32]);
     after.launch.block = [8, 32, 1];
     after.warnings =
-        vec![finding("uncoalesced-access", "a", 8.0), finding("slow-division", "b", 1.0)];
+        vec![finding("uncoalesced-access", "a", 8.0), finding("fp64-promotion", "b", 1.0)];
     let reshaped = diff(&[sectors(&[4])], &[after]);
-    assert_eq!(severities(&reshaped), [("slow-division", Critical), ("muda_warnings", Info)]);
+    assert_eq!(severities(&reshaped), [("fp64-promotion", Critical), ("muda_warnings", Info)]);
     assert!(reshaped.kernels[0].left_out[0].contains("256x1x1 in the baseline and 8x32x1 now"));
+}
+
+#[test]
+fn access_costs_that_were_cut_short_are_not_compared() {
+    let [mut before, after] = [sectors(&[4]), sectors(&[32])];
+    assert_eq!(severity("sectors_over_ideal", before.clone(), after.clone()), Some(Critical));
+    before.accesses_cut_short = true;
+    assert_eq!(severity("sectors_over_ideal", before, after), None);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 use ptxlens_diff::Severity::{Critical, Info, Warning};
-use ptxlens_report::{Finding, KernelReport, Level};
+use ptxlens_report::Operation::{Load, Store};
+use ptxlens_report::Space::{Global, Shared};
+use ptxlens_report::{Dependency, Finding, KernelReport, Level, RegisterSource};
 
 use crate::support::*;
 
@@ -8,7 +10,7 @@ fn having(findings: &[Finding]) -> KernelReport {
 }
 
 fn conflict(cost: f64) -> Finding {
-    finding("bank-conflict", "shared load", cost)
+    of_access("bank-conflict", 4, Shared, Load, cost)
 }
 
 fn at(level: Level, mut finding: Finding) -> Finding {
@@ -41,7 +43,7 @@ fn a_new_or_costlier_finding_fails_and_a_mended_one_is_an_improvement() {
 
 #[test]
 fn two_more_findings_are_a_warning_by_their_count() {
-    let two = [conflict(4.0), finding("slow-division", "div", 1.0)];
+    let two = [conflict(4.0), finding("slow-division", "integer division", 1.0)];
     assert_eq!(severity("muda_warnings", having(&[]), having(&two[..1])), Some(Info));
     assert_eq!(severity("muda_warnings", having(&[]), having(&two)), Some(Warning));
 }
@@ -71,29 +73,98 @@ fn a_finding_on_estimated_registers_fails_only_beyond_the_old_range() {
 }
 
 #[test]
-fn a_finding_follows_its_parameter_through_a_changed_signature() {
-    let of = |name: &str, subject| {
+fn a_finding_follows_its_kernel_through_a_changed_signature() {
+    let of = |name: &str, operation| {
         let mut kernel = kernel(name);
-        kernel.warnings.push(finding("uncoalesced-access", subject, 8.0));
+        kernel.warnings.push(of_access("uncoalesced-access", 4, Global, operation, 8.0));
         [kernel]
     };
-    let before = of("k(float*)", "load through parameter 0");
-    assert!(!diff(&before, &of("k(int, float*)", "load through parameter 1")).has_regression);
-    assert!(diff(&before, &of("k(float*)", "load through parameter 1")).has_regression);
+    let before = of("k(float*)", Load);
+    assert_eq!(severities(&diff(&before, &of("k(int, float*)", Load))), []);
+    assert_eq!(
+        severities(&diff(&before, &of("k(int, float*)", Store))),
+        [("uncoalesced-access", Critical), ("uncoalesced-access", Info)]
+    );
 }
 
 #[test]
 fn an_old_fault_is_not_new_at_another_width() {
-    let of = |subject, cost| [having(&[finding("uncoalesced-access", subject, cost)])];
-    assert!(!diff(&of("4-byte global load", 8.0), &of("16-byte global load", 2.0)).has_regression);
-    assert!(diff(&of("16-byte global load", 2.0), &of("4-byte global load", 8.0)).has_regression);
-    assert!(diff(&of("4-byte global load", 8.0), &of("4-byte global store", 8.0)).has_regression);
+    let of = |bytes, operation, cost| {
+        [having(&[of_access("uncoalesced-access", bytes, Global, operation, cost)])]
+    };
+    assert!(!diff(&of(4, Load, 8.0), &of(16, Load, 2.0)).has_regression);
+    assert!(diff(&of(16, Load, 2.0), &of(4, Load, 8.0)).has_regression);
+    assert!(diff(&of(4, Load, 8.0), &of(4, Store, 8.0)).has_regression);
+}
+
+#[test]
+fn a_fault_is_known_by_its_access_and_not_by_the_wording_of_its_subject() {
+    let mut reworded = conflict(8.0);
+    reworded.subject = "a load of shared words".to_owned();
+    assert_eq!(severities(&diff(&[having(&[conflict(8.0)])], &[having(&[reworded])])), []);
+}
+
+#[test]
+fn a_finding_of_any_rule_is_judged_where_the_sides_agree_in_what_it_depends_on() {
+    use Dependency::{Code, KnownBlock, Launch, Occupancy, Registers, Stack};
+    let unjudged = |edit: fn(&mut KernelReport)| -> Vec<_> {
+        let is_unjudged = |&dependency: &Dependency| {
+            let mut new = conflict(8.0);
+            (new.rule, new.depends_on) = ("a-later-rule".to_owned(), vec![dependency]);
+            let mut after = exact(40, 1.0);
+            after.warnings.push(new);
+            edit(&mut after);
+            severity("a-later-rule", exact(40, 1.0), after).is_none()
+        };
+        [Code, Launch, KnownBlock, Registers, Stack, Occupancy]
+            .into_iter()
+            .filter(is_unjudged)
+            .collect()
+    };
+    assert_eq!(unjudged(|_| {}), []);
+    assert_eq!(unjudged(|it| it.instruction_count = None), [Code, Launch]);
+    assert_eq!(unjudged(|it| it.launch.block = [64, 1, 1]), [Launch, Occupancy]);
+    assert_eq!(unjudged(|it| it.launch.arguments = [("2".to_owned(), 1)].into()), [Launch]);
+    assert_eq!(unjudged(|it| it.launch.block_assumed = true), [KnownBlock]);
+    assert_eq!(unjudged(|it| it.launch.dynamic_shared_bytes = None), [Occupancy]);
+    assert_eq!(
+        unjudged(|it| it.registers.source = RegisterSource::Estimate),
+        [Registers, Stack, Occupancy]
+    );
+}
+
+#[test]
+fn a_division_that_an_argument_brings_to_light_is_no_regression() {
+    let ptx = ".version 8.0 .target sm_80 .address_size 64
+        .entry k(.param .u64 data, .param .u32 n) {
+            .reg .b32 %r<4>; .reg .b64 %rd<1>; .reg .pred %p;
+            ld.param.u64 %rd0, [data];
+            ld.param.u32 %r0, [n];
+            mov.u32 %r1, 0;
+        LOOP:
+            ld.global.u32 %r2, [%rd0];
+            div.u32 %r3, %r2, %r0;
+            st.global.u32 [%rd0], %r3;
+            add.u64 %rd0, %rd0, 4;
+            add.u32 %r1, %r1, 1;
+            setp.lt.u32 %p, %r1, %r0;
+            @%p bra LOOP;
+        }";
+    let sides = ["n=1", "n=64"].map(|argument| {
+        let mut options = ptxlens_analysis::Options::default();
+        options.arguments.push(argument.parse().unwrap());
+        ptxlens_analysis::analyze(ptx, &options).unwrap().kernels
+    });
+    let divides =
+        |side: &Vec<KernelReport>| side[0].warnings.iter().any(|it| it.rule == "slow-division");
+    assert_eq!(sides.each_ref().map(divides), [false, true]);
+    assert_eq!(severities(&diff(&sides[0], &sides[1])), []);
 }
 
 #[test]
 fn a_strided_access_that_unrolls_into_narrow_ones_is_the_same_fault() {
-    let [strided, narrow] = ["uncoalesced-access", "narrow-access"]
-        .map(|rule| finding(rule, "4-byte global load", 4.0));
+    let [strided, narrow] =
+        ["uncoalesced-access", "narrow-access"].map(|rule| of_access(rule, 4, Global, Load, 4.0));
     let both = having(&[strided.clone(), narrow.clone()]);
     let [strided, narrow] = [strided, narrow].map(|only| having(&[only]));
     for (before, after) in [(&strided, &both), (&strided, &narrow), (&narrow, &strided)] {

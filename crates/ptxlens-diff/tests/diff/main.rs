@@ -6,5 +6,6 @@ mod figures;
 mod findings;
 mod loading;
 mod matching;
+mod migration;
 mod released;
 mod support;

@@ -80,7 +80,8 @@ fn an_edit_that_renumbers_triton_variants_is_held_against_the_right_one() {
     let variants = |sizes: &[u32]| -> Vec<_> {
         let variant = |(&size, number): (&u32, &str)| {
             with(|kernel| {
-                kernel.demangled_name = format!("k(warps 4{number})");
+                kernel.variant = Some(format!("warps 4{number}"));
+                kernel.shared_label = (!number.is_empty()).then(|| "warps 4".to_owned());
                 (kernel.file, kernel.instruction_count) =
                     (format!("{size}{}/k.ptx", sizes[0]), Some(size));
             })

@@ -50,6 +50,23 @@ fn every_field_of_a_report_and_of_a_baseline_is_read() {
 }
 
 #[test]
+fn a_baseline_is_laid_out_as_it_was() {
+    for [_, baseline] in RELEASED {
+        let written = load(baseline).to_json();
+        let mut lines = written.lines();
+        for old in baseline.lines() {
+            // Fields may have been added, as lines of their own or at the end of a finding.
+            let finding = old.contains("{\"rule\"").then(|| old.trim_end_matches(['}', ',']));
+            let is_kept = |new: &str| match finding {
+                Some(start) => new.starts_with(start),
+                None => new.trim_end_matches(',') == old.trim_end_matches(','),
+            };
+            assert!(lines.any(is_kept), "{old}");
+        }
+    }
+}
+
+#[test]
 fn a_report_still_means_what_its_baseline_does() {
     for [report, baseline] in RELEASED {
         let (report, baseline) = (load(report), load(baseline));

@@ -37,8 +37,27 @@ pub fn estimated(registers: u32, occupancy: f64) -> KernelReport {
     kernel
 }
 
+/// A finding of one of the analysis's rules, with what that rule says of itself.
 pub fn finding(rule: &str, subject: &str, cost: f64) -> Finding {
-    build!(Finding { rule: rule.to_owned(), subject: subject.to_owned(), cost: Some(cost) })
+    use Dependency::{Code, Launch, Occupancy, Registers};
+    let (depends_on, raises) = match rule {
+        "launch-limit" | "low-occupancy" => (vec![Occupancy], None),
+        "register-spill" => (vec![Code, Registers], Some(Figure::Spills)),
+        "uncoalesced-access" | "narrow-access" => (vec![Code, Launch], Some(Figure::Sectors)),
+        "bank-conflict" => (vec![Code, Launch], Some(Figure::Wavefronts)),
+        "slow-division" => (vec![Code, Launch], None),
+        "fp64-promotion" => (vec![Code], None),
+        _ => panic!("{rule} is not described here"),
+    };
+    let (rule, subject) = (rule.to_owned(), subject.to_owned());
+    build!(Finding { rule, subject, cost: Some(cost), depends_on, raises })
+}
+
+pub fn of_access(rule: &str, bytes: u32, space: Space, operation: Operation, cost: f64) -> Finding {
+    let access = build!(AccessKind { space, operation, bytes });
+    let mut finding = finding(rule, &access.to_string(), cost);
+    finding.access = Some(access);
+    finding
 }
 
 /// Global accesses in a loop, whose ideal is 4 sectors. A cost of 0 is unknown.

@@ -64,8 +64,7 @@ pub(super) fn analyze(
     let mut found = join.finish();
     let label = metadata.label(&decode(&beside(input, "ttir")?.unwrap_or_default()));
     for report in found.kernels.iter_mut().map(|found| &mut found.report) {
-        report.demangled_name = format!("{}({label})", report.name);
-        report.variant = Some(label.clone());
+        set_variant(report, label.clone());
     }
     Ok(found)
 }
@@ -76,7 +75,7 @@ pub(super) fn number_namesakes(kernels: &mut [KernelReport]) {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for kernel in kernels.iter_mut().filter(|kernel| kernel.variant.is_some()) {
         groups
-            .entry((kernel.demangled_name.clone(), kernel.arch.clone()))
+            .entry((kernel.name.clone(), kernel.variant.clone(), kernel.arch.clone()))
             .or_default()
             .push(kernel);
     }
@@ -85,11 +84,17 @@ pub(super) fn number_namesakes(kernels: &mut [KernelReport]) {
             (it.instruction_count, it.launch.dynamic_shared_bytes, it.registers.per_thread)
         });
         for (kernel, number) in group.into_iter().zip(1..).skip(1) {
-            let label = format!("{}; #{number}", kernel.variant.take().unwrap_or_default());
-            kernel.demangled_name = format!("{}({label})", kernel.name);
-            kernel.variant = Some(label);
+            let label = kernel.variant.take().unwrap_or_default();
+            set_variant(kernel, format!("{label}; #{number}"));
+            kernel.shared_label = Some(label);
         }
     }
+}
+
+/// The name that users see, and choose kernels by, has the variant where parameters would be.
+fn set_variant(kernel: &mut KernelReport, variant: String) {
+    kernel.demangled_name = format!("{}({variant})", kernel.name);
+    kernel.variant = Some(variant);
 }
 
 /// Nobody named this file, so a pipe or a device in its place is not opened.

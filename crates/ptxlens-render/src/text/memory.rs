@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use ptxlens_report::{Access, Assumption, KernelReport, Level, Space};
+use ptxlens_diff::migrate_finding;
+use ptxlens_report::{Access, Assumption, Figure, KernelReport, Level, Space};
 
 use super::page::{BAD, GOOD, Grade, Page, WARN};
 use crate::words::{access_cost, count, grouped, percent, place};
@@ -19,8 +20,9 @@ pub(super) fn grade(coalesced_ratio: f64) -> Grade {
 
 pub(super) fn write(page: &mut Page, kernel: &KernelReport) {
     let memory = &kernel.memory;
-    let has_conflict = (kernel.warnings.iter())
-        .any(|found| found.rule == "bank-conflict" && found.level >= Level::Warning);
+    let has_conflict = kernel.warnings.iter().any(|found| {
+        found.level >= Level::Warning && migrate_finding(found).raises == Some(Figure::Wavefronts)
+    });
     let overall = match memory.coalesced_ratio {
         None | Some(0.9..) if has_conflict => Some(Grade("WARN", WARN)),
         ratio => ratio.map(grade),
