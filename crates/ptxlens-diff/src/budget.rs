@@ -1,5 +1,7 @@
 //! Limits that hold whatever the baseline says.
 
+use ptxlens_report::{Setting, Vocabulary};
+
 use crate::thresholds::rounded;
 use crate::{Change, ChangeKind, KernelSnapshot, Severity};
 
@@ -17,7 +19,11 @@ pub struct Budget {
 
 impl Budget {
     /// The limits that a kernel breaks or cannot be held to. An estimate breaks one only if all its range does.
-    pub(crate) fn breaches(self, kernel: &KernelSnapshot) -> impl Iterator<Item = Change> {
+    pub(crate) fn breaches(
+        self,
+        kernel: &KernelSnapshot,
+        vocabulary: Vocabulary,
+    ) -> impl Iterator<Item = Change> {
         let registers = self.max_registers.map(|most| Limit {
             metric: "register_count",
             bound: most.into(),
@@ -25,7 +31,7 @@ impl Budget {
             value: kernel.registers.map(f64::from),
             at_best: kernel.register_range.map(|[low, _]| low.into()),
             is_estimate: kernel.has_estimate(),
-            why_unknown: "the registers are not known",
+            why_unknown: "the registers are not known".to_owned(),
         });
         let occupancy = self.min_occupancy.map(|least| Limit {
             metric: "estimated_occupancy",
@@ -40,7 +46,8 @@ impl Budget {
             why_unknown: match kernel.occupancy {
                 Some(_) => "the size of dynamic shared memory is not given",
                 None => "the occupancy is not known",
-            },
+            }
+            .to_owned(),
         });
         let spills = self.max_spill_bytes.map(|most| Limit {
             metric: "spill_store_bytes",
@@ -49,10 +56,15 @@ impl Budget {
             value: kernel.spill_store_bytes.map(|bytes| bytes as f64),
             at_best: None,
             is_estimate: false,
-            why_unknown: "only ptxas knows the spills, so pass --ptxas",
+            why_unknown: format!(
+                "only ptxas knows the spills, so pass {}",
+                vocabulary.name(Setting::Ptxas)
+            ),
         });
-        let breaches =
-            [registers, occupancy, spills].into_iter().flatten().filter_map(Limit::breach);
+        let breaches = [registers, occupancy, spills]
+            .into_iter()
+            .flatten()
+            .filter_map(move |limit| limit.breach(vocabulary));
         breaches.map(|change| change.at(kernel.register_place()))
     }
 }
@@ -65,11 +77,11 @@ struct Limit {
     /// The better end of an estimate's range.
     at_best: Option<f64>,
     is_estimate: bool,
-    why_unknown: &'static str,
+    why_unknown: String,
 }
 
 impl Limit {
-    fn breach(self) -> Option<Change> {
+    fn breach(self, vocabulary: Vocabulary) -> Option<Change> {
         let Some(value) = self.value else {
             let unchecked = Change {
                 metric: self.metric.to_owned(),
@@ -87,7 +99,8 @@ impl Limit {
             is_estimate: self.is_estimate,
             ..Change::new(self.metric, self.bound, value, Severity::Critical)
         };
-        breaks(value)
-            .then(|| if self.at_best.is_none_or(breaks) { change } else { change.in_doubt() })
+        breaks(value).then(|| {
+            if self.at_best.is_none_or(breaks) { change } else { change.in_doubt(vocabulary) }
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use ptxlens_report::{KernelReport, Report};
+use ptxlens_report::{Control, KernelReport, Report, Vocabulary};
 
 use crate::figures::{self, Pair};
 use crate::likeness::Likeness;
@@ -26,9 +26,7 @@ pub fn compare_snapshots(
     current: &Snapshot,
     thresholds: &DiffThresholds,
 ) -> DiffReport {
-    let found = matching::by_name(&baseline.kernels, &current.kernels);
-    let (kernels, notes) = compare(baseline, current, &found, thresholds);
-    DiffReport::new(kernels, notes)
+    Comparer::new(thresholds).snapshots(baseline, current)
 }
 
 /// Compares one kernel with another, whatever their names. Each side holds one, for any number of architectures.
@@ -37,9 +35,7 @@ pub fn compare_variants(
     current: &Snapshot,
     thresholds: &DiffThresholds,
 ) -> DiffReport {
-    let found = matching::by_arch(&baseline.kernels, &current.kernels);
-    let (kernels, notes) = compare(baseline, current, &found, thresholds);
-    DiffReport::new(kernels, notes)
+    Comparer::new(thresholds).variants(baseline, current)
 }
 
 /// The same as [`compare_snapshots`] as a gate: a kernel must also keep to its budget, and a removed one fails.
@@ -49,61 +45,112 @@ pub fn check_report(
     thresholds: &DiffThresholds,
     budget: impl Fn(&KernelReport) -> Budget,
 ) -> DiffReport {
-    let current = Snapshot::from(report);
-    let found = matching::by_name(&baseline.kernels, &current.kernels);
-    let (mut kernels, notes) = compare(baseline, &current, &found, thresholds);
-    let (present, removed) = kernels.split_at_mut(report.kernels.len());
-    for ((diff, kernel), figures) in present.iter_mut().zip(&report.kernels).zip(&current.kernels) {
-        diff.changes.extend(budget(kernel).breaches(figures));
-    }
-    for diff in removed {
-        let change = Change {
-            kind: ChangeKind::Removal,
-            is_improvement: false,
-            ..Change::new("kernel_removed", 1.0, 0.0, Severity::Critical)
-        };
-        diff.changes.push(change.noting("it is in the baseline, but in none of the inputs"));
-    }
-    DiffReport::new(kernels, notes)
+    Comparer::new(thresholds).check(baseline, report, budget)
 }
 
-/// The current kernels in their order, then the removed ones; and the notes.
-fn compare(
-    baseline: &Snapshot,
-    current: &Snapshot,
-    found: &[Option<usize>],
-    thresholds: &DiffThresholds,
-) -> (Vec<KernelDiff>, Vec<String>) {
-    let mut notes = BTreeSet::new();
-    let mut note_version = |tool: &str, old: Option<&String>, new: Option<&String>| {
-        let versions = old.zip(new).filter(|(a, b)| a != b && !a.is_empty() && !b.is_empty());
-        notes.extend(versions.map(|(old, new)| {
-            format!("{tool} changed from {old} to {new}, which can move figures by itself")
-        }));
-    };
-    note_version("ptxlens", Some(&baseline.ptxlens_version), Some(&current.ptxlens_version));
+/// The comparisons, for a front end that has its own names for what a verdict advises.
+#[derive(Clone, Copy, Debug)]
+pub struct Comparer<'a> {
+    thresholds: &'a DiffThresholds,
+    vocabulary: Vocabulary,
+}
 
-    let mut kernels = Vec::new();
-    for (after, index) in current.kernels.iter().zip(found) {
-        kernels.push(match index.map(|index| &baseline.kernels[index]) {
-            Some(before) => {
-                note_version("the compiler", before.compiler.as_ref(), after.compiler.as_ref());
-                note_version("ptxas", before.ptxas_version.as_ref(), after.ptxas_version.as_ref());
-                compare_kernel(Pair { before, after, thresholds })
-            }
-            None => KernelDiff {
-                changes: findings::of_added(after),
-                ..KernelDiff::new(after, Presence::Added)
-            },
-        });
+impl<'a> Comparer<'a> {
+    /// One whose advice is in plain words.
+    pub fn new(thresholds: &'a DiffThresholds) -> Self {
+        Self { thresholds, vocabulary: Vocabulary::default() }
     }
-    let taken: HashSet<_> = found.iter().flatten().collect();
-    let removed = baseline.kernels.iter().enumerate().filter(|(index, _)| !taken.contains(index));
-    kernels.extend(removed.map(|(_, kernel)| KernelDiff::new(kernel, Presence::Removed)));
-    if taken.is_empty() && !baseline.kernels.is_empty() && !current.kernels.is_empty() {
-        notes.insert(why_nothing_matches(&baseline.kernels, &current.kernels));
+
+    /// The same, with its advice in these words.
+    pub fn with_vocabulary(self, vocabulary: Vocabulary) -> Self {
+        Self { vocabulary, ..self }
     }
-    (kernels, notes.into_iter().collect())
+
+    /// See [`compare_snapshots`].
+    pub fn snapshots(self, baseline: &Snapshot, current: &Snapshot) -> DiffReport {
+        let found = matching::by_name(&baseline.kernels, &current.kernels);
+        let (kernels, notes) = self.compare(baseline, current, &found);
+        DiffReport::new(kernels, notes)
+    }
+
+    /// See [`compare_variants`].
+    pub fn variants(self, baseline: &Snapshot, current: &Snapshot) -> DiffReport {
+        let found = matching::by_arch(&baseline.kernels, &current.kernels);
+        let (kernels, notes) = self.compare(baseline, current, &found);
+        DiffReport::new(kernels, notes)
+    }
+
+    /// See [`check_report`].
+    pub fn check(
+        self,
+        baseline: &Snapshot,
+        report: &Report,
+        budget: impl Fn(&KernelReport) -> Budget,
+    ) -> DiffReport {
+        let current = Snapshot::from(report);
+        let found = matching::by_name(&baseline.kernels, &current.kernels);
+        let (mut kernels, notes) = self.compare(baseline, &current, &found);
+        let (present, removed) = kernels.split_at_mut(report.kernels.len());
+        for ((diff, kernel), figures) in
+            present.iter_mut().zip(&report.kernels).zip(&current.kernels)
+        {
+            diff.changes.extend(budget(kernel).breaches(figures, self.vocabulary));
+        }
+        for diff in removed {
+            let change = Change {
+                kind: ChangeKind::Removal,
+                is_improvement: false,
+                ..Change::new("kernel_removed", 1.0, 0.0, Severity::Critical)
+            };
+            diff.changes.push(change.noting("it is in the baseline, but in none of the inputs"));
+        }
+        DiffReport::new(kernels, notes)
+    }
+
+    /// The current kernels in their order, then the removed ones; and the notes.
+    fn compare(
+        self,
+        baseline: &Snapshot,
+        current: &Snapshot,
+        found: &[Option<usize>],
+    ) -> (Vec<KernelDiff>, Vec<String>) {
+        let Self { thresholds, vocabulary } = self;
+        let mut notes = BTreeSet::new();
+        let mut note_version = |tool: &str, old: Option<&String>, new: Option<&String>| {
+            let versions = old.zip(new).filter(|(a, b)| a != b && !a.is_empty() && !b.is_empty());
+            notes.extend(versions.map(|(old, new)| {
+                format!("{tool} changed from {old} to {new}, which can move figures by itself")
+            }));
+        };
+        note_version("ptxlens", Some(&baseline.ptxlens_version), Some(&current.ptxlens_version));
+
+        let mut kernels = Vec::new();
+        for (after, index) in current.kernels.iter().zip(found) {
+            kernels.push(match index.map(|index| &baseline.kernels[index]) {
+                Some(before) => {
+                    note_version("the compiler", before.compiler.as_ref(), after.compiler.as_ref());
+                    note_version(
+                        "ptxas",
+                        before.ptxas_version.as_ref(),
+                        after.ptxas_version.as_ref(),
+                    );
+                    compare_kernel(Pair { before, after, thresholds, vocabulary })
+                }
+                None => KernelDiff {
+                    changes: findings::of_added(after, vocabulary),
+                    ..KernelDiff::new(after, Presence::Added)
+                },
+            });
+        }
+        let taken: HashSet<_> = found.iter().flatten().collect();
+        let removed =
+            baseline.kernels.iter().enumerate().filter(|(index, _)| !taken.contains(index));
+        kernels.extend(removed.map(|(_, kernel)| KernelDiff::new(kernel, Presence::Removed)));
+        if taken.is_empty() && !baseline.kernels.is_empty() && !current.kernels.is_empty() {
+            notes.insert(why_nothing_matches(&baseline.kernels, &current.kernels, vocabulary));
+        }
+        (kernels, notes.into_iter().collect())
+    }
 }
 
 fn compare_kernel(pair: Pair<'_>) -> KernelDiff {
@@ -116,14 +163,17 @@ fn compare_kernel(pair: Pair<'_>) -> KernelDiff {
         figures::compare_as_trueno(pair, &mut diff);
         return diff;
     }
-    let likeness = Likeness::of(before, after);
-    diff.left_out.clone_from(&likeness.left_out);
+    let likeness = Likeness::of(before, after, &mut diff);
     figures::compare(pair, &likeness, &mut diff);
     findings::compare(pair, &likeness, &mut diff);
     diff
 }
 
-fn why_nothing_matches(before: &[KernelSnapshot], after: &[KernelSnapshot]) -> String {
+fn why_nothing_matches(
+    before: &[KernelSnapshot],
+    after: &[KernelSnapshot],
+    vocabulary: Vocabulary,
+) -> String {
     let [old, new] = [before, after]
         .map(|kernels| kernels.iter().map(KernelSnapshot::arch).collect::<BTreeSet<_>>());
     if !old.is_disjoint(&new) || old.contains("") || new.contains("") {
@@ -131,7 +181,8 @@ fn why_nothing_matches(before: &[KernelSnapshot], after: &[KernelSnapshot]) -> S
             .into();
     }
     let [old, new] = [old, new].map(|archs| Vec::from_iter(archs).join(", "));
+    let arch = vocabulary.control(Control::OneArch);
     format!(
-        "nothing was compared: the baseline is for {old} and the current side for {new}; analyse both for one --arch"
+        "nothing was compared: the baseline is for {old} and the current side for {new}; analyse both for {arch}"
     )
 }

@@ -1,12 +1,12 @@
 //! The figures of one kernel against its baseline's.
 
-use ptxlens_report::Metric;
+use ptxlens_report::{Metric, Vocabulary};
 
 use crate::accesses::Costs;
 use crate::finding_snapshot::count_faults;
 use crate::likeness::Likeness;
 use crate::thresholds::{grade, growth, rounded};
-use crate::{Change, DiffThresholds, KernelDiff, KernelSnapshot, Severity, accesses};
+use crate::{Change, DiffThresholds, KernelDiff, KernelSnapshot, Omission, Severity, accesses};
 
 /// A kernel on both sides.
 #[derive(Clone, Copy)]
@@ -14,10 +14,11 @@ pub(crate) struct Pair<'a> {
     pub(crate) before: &'a KernelSnapshot,
     pub(crate) after: &'a KernelSnapshot,
     pub(crate) thresholds: &'a DiffThresholds,
+    pub(crate) vocabulary: Vocabulary,
 }
 
 pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff) {
-    let Pair { before, after, thresholds } = pair;
+    let Pair { before, after, thresholds, .. } = pair;
     let is_checked = |rule: &str| before.was_checked_for(rule) && after.was_checked_for(rule);
     let warnings = |kernel: &KernelSnapshot| {
         count_faults(
@@ -48,11 +49,11 @@ pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff
         ];
         diff.changes.extend(frames.into_iter().flatten().map(|it| it.at(after.register_place())));
         if before.spill_store_bytes.is_some() != after.spill_store_bytes.is_some() {
-            diff.left_out.push("spills: only one side knows them".to_owned());
+            diff.omit(Omission::UnknownSpills, "spills: only one side knows them");
         }
     }
     if likeness.occupancy && before.occupancy.is_some() != after.occupancy.is_some() {
-        diff.left_out.push("occupancy: only one side knows it".to_owned());
+        diff.omit(Omission::UnknownOccupancy, "occupancy: only one side knows it");
     }
     if likeness.accesses && !before.accesses_cut_short && !after.accesses_cut_short {
         for (metric, old, new) in [
@@ -60,7 +61,9 @@ pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff
             (Metric::Wavefronts, &before.wavefronts, &after.wavefronts),
         ] {
             diff.changes.extend(accesses::compare(metric, old, new, thresholds));
-            diff.left_out.extend(Costs::left_out(metric, old, new));
+            if let Some(why) = Costs::left_out(metric, old, new) {
+                diff.omit(Omission::UnknownCosts, why);
+            }
         }
     }
 }
@@ -69,8 +72,8 @@ pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff
 pub(crate) fn compare_as_trueno(pair: Pair<'_>, diff: &mut KernelDiff) {
     let Pair { before, after, .. } = pair;
     let Some((old, new)) = before.unsaved.declared.zip(after.unsaved.declared) else {
-        diff.left_out
-            .push("every figure: a baseline or a cubin has none of trueno-explain's".to_owned());
+        let why = "every figure: a baseline or a cubin has none of trueno-explain's";
+        diff.omit(Omission::TruenoReport, why);
         return;
     };
     let is_one_model = before.unsaved.is_from_trueno && after.unsaved.is_from_trueno;
@@ -82,12 +85,13 @@ pub(crate) fn compare_as_trueno(pair: Pair<'_>, diff: &mut KernelDiff) {
         pair.warning_count(old.warnings, new.warnings),
     ];
     diff.changes.extend(changes.into_iter().flatten());
-    diff.left_out.push(
-        "physical registers, spills, access costs and single findings: trueno-explain has none"
-            .to_owned(),
+    diff.omit(
+        Omission::TruenoReport,
+        "physical registers, spills, access costs and single findings: trueno-explain has none",
     );
     if !is_one_model {
-        diff.left_out.push("occupancy: trueno-explain works it out from declared registers".into());
+        let why = "occupancy: trueno-explain works it out from declared registers";
+        diff.omit(Omission::TruenoReport, why);
     }
 }
 
@@ -118,7 +122,7 @@ impl Pair<'_> {
             change.severity = Severity::Info;
         }
         let change = change.at(self.after.register_place());
-        Some(if self.is_within_noise() { change.in_doubt() } else { change })
+        Some(if self.is_within_noise() { change.in_doubt(self.vocabulary) } else { change })
     }
 
     fn instructions(self, old: u32, new: u32) -> Option<Change> {
@@ -146,7 +150,7 @@ impl Pair<'_> {
     }
 
     fn occupancy(self) -> Option<Change> {
-        let Self { before, after, thresholds } = self;
+        let Self { before, after, thresholds, .. } = self;
         let (old, new) = (before.occupancy?, after.occupancy?);
         let severity_from = |old: f64| match rounded(old - new) {
             ..=0.0 => Severity::Info,
@@ -168,6 +172,10 @@ impl Pair<'_> {
         let lowest = before.occupancy_range.map_or(old, |[low, _]| low);
         let is_sure =
             after.is_limited_apart_from_registers() && severity_from(lowest) == change.severity;
-        Some(if self.is_within_noise() && !is_sure { change.in_doubt() } else { change })
+        Some(if self.is_within_noise() && !is_sure {
+            change.in_doubt(self.vocabulary)
+        } else {
+            change
+        })
     }
 }

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ptxlens_report::{Dependency, Figure, Level};
+use ptxlens_report::{Control, Dependency, Figure, Level, Vocabulary};
 
 use crate::figures::Pair;
 use crate::finding_snapshot::{Fault, FindingSnapshot};
 use crate::likeness::Likeness;
 use crate::thresholds::growth;
-use crate::{Change, ChangeKind, KernelDiff, KernelSnapshot, Severity};
+use crate::{Change, ChangeKind, KernelDiff, KernelSnapshot, Omission, Severity};
 
 pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff) {
     let covered = |finding: &&FindingSnapshot| likeness.covers(finding);
@@ -35,9 +35,11 @@ pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff
     }));
 
     let unjudged = pair.after.findings.iter().filter(|it| it.level == Level::Error && !covered(it));
-    diff.left_out.extend(unjudged.map(|error| {
-        format!("the {} error on {}: `ptxlens analyze` shows it", error.rule, error.subject)
-    }));
+    for error in unjudged {
+        let analyze = pair.vocabulary.control(Control::Analyze);
+        let what = format!("the {} error on {}: {analyze} shows it", error.rule, error.subject);
+        diff.omit(Omission::UnjudgedError, what);
+    }
 }
 
 /// Gives each new finding that has no counterpart yet the first old one of its key that is left.
@@ -78,12 +80,12 @@ impl<'a> Faults<'a> {
 }
 
 /// A kernel with no baseline fails only on an error.
-pub(crate) fn of_added(kernel: &KernelSnapshot) -> Vec<Change> {
+pub(crate) fn of_added(kernel: &KernelSnapshot, vocabulary: Vocabulary) -> Vec<Change> {
     let changes = kernel.findings.iter().filter(|finding| finding.counts()).map(|finding| {
         let is_error = finding.level == Level::Error;
         let severity = if is_error { Severity::Critical } else { Severity::Warning };
         let change = change(finding, 0.0, figure(finding), severity);
-        if is_error && finding.rests_on_estimate { change.in_doubt() } else { change }
+        if is_error && finding.rests_on_estimate { change.in_doubt(vocabulary) } else { change }
     });
     changes.collect()
 }
@@ -92,7 +94,9 @@ fn judge(pair: Pair<'_>, old: Option<&FindingSnapshot>, new: &FindingSnapshot) -
     let Some(old) = old else {
         let change = change(new, 0.0, figure(new), Severity::Critical);
         let is_noise = may_be_noise(pair, new);
-        return new.counts().then(|| if is_noise { change.in_doubt() } else { change });
+        return new
+            .counts()
+            .then(|| if is_noise { change.in_doubt(pair.vocabulary) } else { change });
     };
     let costs = old.cost.zip(new.cost);
     let Some((before, after)) = costs.filter(|&(a, b)| !pair.thresholds.is_negligible(a, b)) else {
@@ -112,7 +116,7 @@ fn judge(pair: Pair<'_>, old: Option<&FindingSnapshot>, new: &FindingSnapshot) -
         && pair.after.has_estimate()
         && growth <= pair.thresholds.spill_increase_critical;
     let is_noise = is_slight_spill || may_be_noise(pair, new);
-    Some(if is_noise { change.in_doubt() } else { change })
+    Some(if is_noise { change.in_doubt(pair.vocabulary) } else { change })
 }
 
 fn may_be_noise(pair: Pair<'_>, finding: &FindingSnapshot) -> bool {

@@ -2,8 +2,8 @@
 
 use ptxlens_report::Dependency;
 
-use crate::KernelSnapshot;
 use crate::finding_snapshot::FindingSnapshot;
+use crate::{KernelDiff, KernelSnapshot, Omission};
 
 pub(crate) struct Likeness {
     pub(crate) registers: bool,
@@ -12,72 +12,60 @@ pub(crate) struct Likeness {
     barriers: bool,
     /// Whether both sides have PTX.
     code: bool,
-    /// Each difference, with what it rules out.
-    pub(crate) left_out: Vec<String>,
 }
 
 impl Likeness {
-    pub(crate) fn of(before: &KernelSnapshot, after: &KernelSnapshot) -> Self {
-        let mut left_out = Vec::new();
-        let without_ptx = match (before.instructions, after.instructions) {
-            (Some(_), Some(_)) => None,
-            (None, None) => Some("neither side has PTX"),
-            (None, _) => Some("the baseline has no PTX"),
-            (_, None) => Some("there is no PTX now"),
-        };
-        left_out.extend(
-            without_ptx.map(|why| {
-                format!("instructions, access costs and findings about the code: {why}")
-            }),
-        );
-        for (side, when) in [(before, "in the baseline"), (after, "now")] {
-            left_out.extend(
-                match side.unchecked_rules.len() {
-                    0 => None,
-                    1..=3 => Some(side.unchecked_rules.join(", ")),
-                    count => Some(format!("what {count} rules would find")),
-                }
-                .map(|what| format!("{what}: the analysis reached a budget {when}")),
-            );
-        }
-        let code = without_ptx.is_none();
-        let mut alike = |what: &str, setting: &str, describe: fn(&KernelSnapshot) -> String| {
+    /// Records in `diff` each difference, with what it rules out.
+    pub(crate) fn of(
+        before: &KernelSnapshot,
+        after: &KernelSnapshot,
+        diff: &mut KernelDiff,
+    ) -> Self {
+        let code = before.instructions.is_some() && after.instructions.is_some();
+        omit_missing_code(before, after, diff);
+        omit_unchecked(before, after, diff);
+        let mut alike = |reason,
+                         what: &str,
+                         setting: &str,
+                         describe: fn(&KernelSnapshot) -> String| {
             let (old, new) = (describe(before), describe(after));
             if old != new {
-                left_out.push(format!("{what}: {setting} {old} in the baseline and {new} now"));
+                diff.omit(reason, format!("{what}: {setting} {old} in the baseline and {new} now"));
             }
             old == new
         };
         let of_registers = "registers, spills, occupancy and their findings";
-        let registers = alike(of_registers, "the registers are", register_origin)
-            && alike(of_registers, "-maxrregcount is", |kernel| given(kernel.max_registers));
-        let block = alike("occupancy, access costs and their findings", "the block is", |kernel| {
+        let source = match after.registers {
+            None if !after.unchecked_rules.is_empty() => Omission::OverBudget,
+            _ => Omission::RegisterSource,
+        };
+        let registers = alike(source, of_registers, "the registers are", register_origin)
+            && alike(Omission::MaxRegisters, of_registers, "-maxrregcount is", |kernel| {
+                given(kernel.max_registers)
+            });
+        let of_block = "occupancy, access costs and their findings";
+        let block = alike(Omission::Block, of_block, "the block is", |kernel| {
             kernel.block.map(|size| size.to_string()).join("x")
         });
+        let of_arguments = "access costs and their findings";
         let arguments = !code
-            || alike("access costs and their findings", "the arguments are", |kernel| {
+            || alike(Omission::Arguments, of_arguments, "the arguments are", |kernel| {
                 let values = kernel.arguments.iter().map(|(name, value)| format!("{name}={value}"));
                 given(values.reduce(|all, next| format!("{all}, {next}")))
             });
         // Triton works the size out from the kernel, so a change in it is a change in the kernel.
         let is_compiled = before.dynamic_shared_from_triton && after.dynamic_shared_from_triton;
+        let of_shared = "occupancy and its findings";
         let shared = is_compiled
-            || alike("occupancy and its findings", "dynamic shared memory is", |kernel| {
+            || alike(Omission::DynamicShared, of_shared, "dynamic shared memory is", |kernel| {
                 given(kernel.dynamic_shared_bytes.map(|bytes| format!("{bytes} bytes")))
             });
         let barriers = !block
-            || alike("findings about barriers", "the block is", |kernel| {
+            || alike(Omission::AssumedBlock, "findings about barriers", "the block is", |kernel| {
                 if kernel.block_assumed { "assumed" } else { "known" }.to_owned()
             });
         let occupancy = registers && block && shared;
-        Self {
-            registers,
-            occupancy,
-            accesses: code && block && arguments,
-            barriers,
-            code,
-            left_out,
-        }
+        Self { registers, occupancy, accesses: code && block && arguments, barriers, code }
     }
 
     /// Whether both sides would have had this finding if both had its cause.
@@ -96,6 +84,33 @@ impl Likeness {
             Dependency::Occupancy => self.occupancy,
             _ => self.accesses && self.barriers && self.occupancy,
         }
+    }
+}
+
+fn omit_missing_code(before: &KernelSnapshot, after: &KernelSnapshot, diff: &mut KernelDiff) {
+    let (reason, why) = match (before.instructions, after.instructions) {
+        (Some(_), Some(_)) => return,
+        (None, None) => (Omission::NoPtx, "neither side has PTX"),
+        (None, _) => (Omission::NoPtxInBaseline, "the baseline has no PTX"),
+        (_, None) => (Omission::NoPtx, "there is no PTX now"),
+    };
+    diff.omit(reason, format!("instructions, access costs and findings about the code: {why}"));
+}
+
+fn omit_unchecked(before: &KernelSnapshot, after: &KernelSnapshot, diff: &mut KernelDiff) {
+    let sees_more = before.unchecked_rules.iter().any(|rule| after.was_checked_for(rule))
+        || before.accesses_cut_short && !after.accesses_cut_short;
+    let of_baseline = if sees_more { Omission::OverBudgetInBaseline } else { Omission::OverBudget };
+    for (side, reason, when) in
+        [(before, of_baseline, "in the baseline"), (after, Omission::OverBudget, "now")]
+    {
+        let what = match side.unchecked_rules.len() {
+            0 if side.accesses_cut_short => "access costs".to_owned(),
+            0 => continue,
+            1..=3 => side.unchecked_rules.join(", "),
+            count => format!("what {count} rules would find"),
+        };
+        diff.omit(reason, format!("{what}: the analysis reached a budget {when}"));
     }
 }
 

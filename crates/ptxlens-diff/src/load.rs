@@ -1,6 +1,6 @@
 //! Reading a baseline, a saved report, or a report of trueno-explain.
 
-use ptxlens_report::{KernelReport, SCHEMA_VERSION};
+use ptxlens_report::{Control, KernelReport, SCHEMA_VERSION, Vocabulary};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -27,8 +27,21 @@ pub enum LoadError {
         known: u32,
     },
     /// It is JSON of some other kind.
-    #[error("it is not a baseline, nor a report of `ptxlens analyze` or trueno-explain")]
+    #[error("{}", self.message(Vocabulary::default()))]
     Foreign,
+}
+
+impl LoadError {
+    /// What `Display` gives, in a front end's words.
+    pub fn message(&self, vocabulary: Vocabulary) -> String {
+        match self {
+            Self::Foreign => {
+                let analyze = vocabulary.control(Control::Analyze);
+                format!("it is not a baseline, nor a report of {analyze} or trueno-explain")
+            }
+            other => other.to_string(),
+        }
+    }
 }
 
 /// Enough to tell the kinds of document apart.

@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
-use ptxlens_report::{Finding, SCHEMA_VERSION, SourceLocation};
+use ptxlens_report::{Finding, SCHEMA_VERSION, Setting, SourceLocation, Vocabulary};
 use serde::{Deserialize, Serialize};
 
-use crate::KernelSnapshot;
 use crate::snapshot::Place;
 use crate::thresholds::growth;
+use crate::{KernelSnapshot, Omission};
 
 /// What `diff` and `check` find.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -60,6 +60,9 @@ pub struct KernelDiff {
     pub changes: Vec<Change>,
     /// What could not be compared, and why.
     pub left_out: Vec<String>,
+    /// The reason for each entry of `left_out`, in the same order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub omissions: Vec<Omission>,
 }
 
 /// One figure or finding that differs.
@@ -148,14 +151,15 @@ impl DiffReport {
                 let is_cause = change.finding.is_some();
                 (Reverse(change.severity), change.is_improvement, !is_cause)
             });
-            (kernel.has_regression, kernel.summary) = verdict(kernel.changes.iter());
+            let tally = Tally::of(&kernel.changes);
+            (kernel.has_regression, kernel.summary) = (tally.has_regression(), tally.summary());
         }
-        let (has_regression, summary) = verdict(kernels.iter().flat_map(|kernel| &kernel.changes));
+        let tally = Tally::of(kernels.iter().flat_map(|kernel| &kernel.changes));
         Self {
             schema_version: SCHEMA_VERSION,
             ptxlens_version: env!("CARGO_PKG_VERSION").to_owned(),
-            has_regression,
-            summary,
+            has_regression: tally.has_regression(),
+            summary: tally.summary(),
             notes,
             failed_inputs: Vec::new(),
             kernels,
@@ -163,10 +167,26 @@ impl DiffReport {
     }
 }
 
-fn verdict<'a>(changes: impl Iterator<Item = &'a Change> + Clone) -> (bool, String) {
-    let count = |severity| changes.clone().filter(|change| change.severity == severity).count();
-    let (critical, warnings) = (count(Severity::Critical), count(Severity::Warning));
-    (critical > 0, format!("{critical} critical regression(s), {warnings} warning(s)"))
+/// The changes that count.
+struct Tally {
+    critical: usize,
+    warnings: usize,
+}
+
+impl Tally {
+    fn of<'a>(changes: impl IntoIterator<Item = &'a Change> + Clone) -> Self {
+        let count =
+            |severity| changes.clone().into_iter().filter(|it| it.severity == severity).count();
+        Self { critical: count(Severity::Critical), warnings: count(Severity::Warning) }
+    }
+
+    fn has_regression(&self) -> bool {
+        self.critical > 0
+    }
+
+    fn summary(&self) -> String {
+        format!("{} critical regression(s), {} warning(s)", self.critical, self.warnings)
+    }
 }
 
 impl KernelDiff {
@@ -181,6 +201,11 @@ impl KernelDiff {
             presence,
             ..Self::default()
         }
+    }
+
+    pub(crate) fn omit(&mut self, reason: Omission, what_and_why: impl Into<String>) {
+        self.omissions.push(reason);
+        self.left_out.push(what_and_why.into());
     }
 }
 
@@ -209,11 +234,13 @@ impl Change {
     }
 
     /// For a change that may be no more than the error of a register estimate.
-    pub(crate) fn in_doubt(self) -> Self {
+    pub(crate) fn in_doubt(self, vocabulary: Vocabulary) -> Self {
         if self.severity == Severity::Info {
             return self;
         }
-        Self { severity: Severity::Warning, ..self }
-            .noting("this is within the error of the register estimate: pass --ptxas to be sure")
+        let ptxas = vocabulary.name(Setting::Ptxas);
+        Self { severity: Severity::Warning, ..self }.noting(format!(
+            "this is within the error of the register estimate: pass {ptxas} to be sure"
+        ))
     }
 }

@@ -68,7 +68,7 @@ fn a_regression_fails_until_the_baseline_is_updated() {
 
     scratch.write("ptx/saxpy.ptx", &strided_saxpy());
     let diff = scratch.check().unwrap();
-    assert!(diff.has_regression && diff.notes[0].contains("--update"));
+    assert!(diff.has_regression && diff.notes[0].contains("if this is meant, run an update"));
     assert_eq!(diff.kernels[2].changes[0].source.as_ref().unwrap().to_string(), "saxpy.cu:4");
     scratch.update().unwrap();
     assert!(!scratch.check().unwrap().has_regression);
@@ -196,6 +196,33 @@ fn the_documented_configuration_is_valid() {
     scratch.write("ptxlens.toml", page.split("```").nth(1).unwrap().strip_prefix("toml").unwrap());
     assert_eq!(scratch.open().unwrap().thresholds.instruction_increase_critical, 100.0);
     assert!(DiffThresholds::NAMES.iter().all(|name| page.contains(name)));
+}
+
+#[test]
+fn an_update_is_advised_only_where_it_would_guard_more() {
+    let deep = |loops: usize| {
+        let tops: String = (0..loops).map(|n| format!("L{n}: add.s32 %r, %r, 1;")).collect();
+        let ends: String = (0..loops).rev().map(|n| format!("@%p bra L{n};")).collect();
+        let padding = "add.s32 %r, %r, 1;".repeat(600 - 2 * loops);
+        let body = format!(".reg .b32 %r; .reg .pred %p; {tops} {ends} {padding}");
+        format!(".version 8.0 .target sm_80 .entry deep {{ {body} }}")
+    };
+    let (within, over) = (deep(1), deep(300));
+    for (before, after, is_advised) in
+        [(&over, &over, false), (&within, &over, false), (&over, &within, true)]
+    {
+        let scratch = Scratch::new("");
+        scratch.write("ptx/deep.ptx", before);
+        scratch.update().unwrap();
+        scratch.write("ptx/deep.ptx", after);
+        let diff = scratch.check().unwrap();
+        assert!(diff.kernels[0].left_out[0].contains("reached a budget") && !diff.has_regression);
+        assert_eq!(
+            diff.notes.iter().any(|it| it.contains("run an update")),
+            is_advised,
+            "{diff:?}"
+        );
+    }
 }
 
 #[test]

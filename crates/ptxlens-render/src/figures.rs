@@ -1,6 +1,6 @@
 //! A kernel's main figures with their marks, for the tables of every format. `None` is unknown.
 
-use ptxlens_report::{KernelReport, Level, RegisterSource};
+use ptxlens_report::{KernelReport, Level, RegisterSource, Setting, Vocabulary};
 
 use crate::findings::{findings_at, why_unchecked};
 use crate::words::{count_of, grouped, percent};
@@ -57,7 +57,8 @@ pub(crate) fn muda(kernel: &KernelReport) -> Option<String> {
 }
 
 /// What the marks mean, and what limits the figures of these kernels.
-pub(crate) fn key(kernels: &[&KernelReport]) -> String {
+pub(crate) fn key(kernels: &[&KernelReport], vocabulary: Vocabulary) -> String {
+    let block = vocabulary.name(Setting::Block);
     let number = |test: fn(&KernelReport) -> bool| {
         let number = kernels.iter().filter(|kernel| test(kernel)).count();
         (number > 0).then(|| count_of(number, "kernel"))
@@ -73,7 +74,7 @@ pub(crate) fn key(kernels: &[&KernelReport]) -> String {
             format!("There is no PTX for {some}, so only resources are checked there.")
         }),
         number(|kernel| kernel.launch.block_assumed)
-            .map(|some| format!("The block size is assumed for {some}: pass --block.")),
+            .map(|some| format!("The block size is assumed for {some}: pass {block}.")),
     ];
     sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

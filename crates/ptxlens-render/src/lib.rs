@@ -21,7 +21,7 @@ mod words;
 pub use diagnostics::Diagnostics;
 pub use html::{HtmlOptions, diff_html, html};
 pub use json::{format_diff_json, format_json, write_json};
-pub use markdown::{diff_markdown, markdown};
+pub use markdown::{MarkdownOptions, diff_markdown, markdown, markdown_with};
 pub use sources::SourceLines;
 pub use text::{TextOptions, View, annotated, diff_text, text};
 pub use write::{OutputFormat, write_report};

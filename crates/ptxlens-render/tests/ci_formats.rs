@@ -157,3 +157,14 @@ fn json_reads_back_as_it_was() {
     assert_eq!(serde_json::from_str::<Report>(&format_json(&report)).unwrap(), report);
     assert_eq!(serde_json::from_str::<DiffReport>(&format_diff_json(&diff)).unwrap(), diff);
 }
+
+#[test]
+fn sarif_tells_a_figure_from_a_rule_whatever_their_names() {
+    let mut report = report("k", "k.cu", 8);
+    report.kernels[0].warnings[0].rule = "own_rule".to_owned();
+    report.kernels[0].instruction_count = Some(200);
+    let run = sarif(&Diagnostics::from(&verdict(&report)));
+    let rules = &run["tool"]["driver"]["rules"];
+    assert_eq!(rules[0]["shortDescription"]["text"], "A change for the worse: instructions");
+    assert_eq!(rules[1], json!({"id": "own_rule"}));
+}

@@ -2,8 +2,10 @@
 
 #![cfg(test)]
 
-use ptxlens_render::{HtmlOptions, TextOptions, html, markdown, text};
-use ptxlens_report::{KernelReport, RegisterSource, Registers, Report, build};
+use ptxlens_render::{
+    HtmlOptions, MarkdownOptions, TextOptions, html, markdown, markdown_with, text,
+};
+use ptxlens_report::{KernelReport, RegisterSource, Registers, Report, Vocabulary, build};
 
 /// The later a kernel, the worse.
 fn report(kernels: u32) -> Report {
@@ -25,7 +27,7 @@ fn text_lists_the_worst_hundred_unless_all_are_asked_for() {
     let page = text(&report(130), &options);
     assert_eq!(rows(&page), 100);
     assert!(page.contains("kernel_30 ") && !page.contains("kernel_29 "), "{page}");
-    assert!(page.contains("and 30 more kernels: pass --all"), "{page}");
+    assert!(page.contains("and 30 more kernels: pass the option to show all"), "{page}");
     assert!(!text(&report(100), &options).contains("more kernel"));
     options.all = true;
     assert_eq!(rows(&text(&report(130), &options)), 130);
@@ -37,6 +39,26 @@ fn html_holds_every_row_and_shows_a_thousand() {
     let counts = ["<tr><td title", "<tr hidden>", "<section "].map(|tag| page.matches(tag).count());
     assert_eq!(counts, [1000, 3, 100]);
     assert!(page.contains("<tr hidden><td title=\"kernel_0\">"));
+}
+
+#[test]
+fn advice_is_in_plain_words_unless_a_front_end_has_its_own() {
+    let mut report = report(130);
+    report.kernels[0].launch.block_assumed = true;
+    let pages = |vocabulary| {
+        [
+            text(&report, &build!(TextOptions { vocabulary, width: 1000 })),
+            markdown_with(&report, &build!(MarkdownOptions { vocabulary })),
+            html(&report, &build!(HtmlOptions { vocabulary })),
+        ]
+    };
+    let plain = pages(Vocabulary::default());
+    let own =
+        pages(Vocabulary::new(|_| "block=".to_owned()).with_controls(|_| "`f(a<b)`".to_owned()));
+    assert!(plain.iter().all(|page| page.contains("pass a block size.")));
+    assert!(own.iter().all(|page| page.contains("pass block=.")));
+    assert!(plain[2].contains("run the analyser on that kernel."));
+    assert!(own[2].contains("run <code>f(a&#60;b)</code>."));
 }
 
 #[test]

@@ -4,12 +4,14 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use ptxlens_report::{Control, Setting, Vocabulary};
+
 /// Why there are no exact figures.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The program is missing, or could not be run.
-    #[error("cannot run `{}`: {cause}{}", program.display(), where_to_get(.cause))]
+    #[error("{}", self.message(Vocabulary::default()))]
     #[non_exhaustive]
     Start {
         /// The program as it was named.
@@ -21,10 +23,10 @@ pub enum Error {
     #[error("cannot write a temporary file for ptxas: {0}")]
     Scratch(io::Error),
     /// ptxas ran out of time.
-    #[error("ptxas was stopped after {} s; raise --ptxas-timeout", .0.as_secs_f64())]
+    #[error("{}", self.message(Vocabulary::default()))]
     TimeLimit(Duration),
     /// ptxas does not know the architecture, which is too old or too new for it.
-    #[error("this ptxas does not know {arch}; pass --arch with one that it does ({message})")]
+    #[error("{}", self.message(Vocabulary::default()))]
     #[non_exhaustive]
     UnknownArch {
         /// The architecture asked for.
@@ -42,7 +44,7 @@ pub enum Error {
         message: String,
     },
     /// The output has no figures for the kernel on this architecture.
-    #[error("the output of ptxas does not cover `{kernel}` for {arch}{}", other_archs(.covered))]
+    #[error("{}", self.message(Vocabulary::default()))]
     #[non_exhaustive]
     NotCovered {
         /// Its name in the PTX.
@@ -78,18 +80,40 @@ pub enum Error {
     },
 }
 
-fn where_to_get(cause: &io::Error) -> &'static str {
-    match cause.kind() {
-        io::ErrorKind::NotFound => {
-            "; ptxas comes with the CUDA Toolkit or `pip install nvidia-cuda-nvcc`, and --ptxas=PATH names it"
+impl Error {
+    /// What `Display` gives, with its advice in a front end's words.
+    pub fn message(&self, vocabulary: Vocabulary) -> String {
+        let setting = vocabulary.name(Setting::Arch);
+        match self {
+            Self::Start { program, cause } => {
+                let advice = where_to_get(cause, vocabulary);
+                format!("cannot run `{}`: {cause}{advice}", program.display())
+            }
+            Self::TimeLimit(limit) => {
+                let control = vocabulary.control(Control::PtxasTimeLimit);
+                format!("ptxas was stopped after {} s; raise {control}", limit.as_secs_f64())
+            }
+            Self::UnknownArch { arch, message } => format!(
+                "this ptxas does not know {arch}; pass {setting} with one that it does ({message})"
+            ),
+            Self::NotCovered { kernel, arch, covered } => {
+                let advice = match covered[..] {
+                    [] => String::new(),
+                    _ => format!(", only for {}; pass {setting}", covered.join(", ")),
+                };
+                format!("the output of ptxas does not cover `{kernel}` for {arch}{advice}")
+            }
+            other => other.to_string(),
         }
-        _ => "",
     }
 }
 
-fn other_archs(covered: &[String]) -> String {
-    match covered {
-        [] => String::new(),
-        _ => format!(", only for {}; pass --arch", covered.join(", ")),
+fn where_to_get(cause: &io::Error, vocabulary: Vocabulary) -> String {
+    match cause.kind() {
+        io::ErrorKind::NotFound => format!(
+            "; ptxas comes with the CUDA Toolkit or `pip install nvidia-cuda-nvcc`, and {} names it",
+            vocabulary.control(Control::PtxasPath)
+        ),
+        _ => String::new(),
     }
 }

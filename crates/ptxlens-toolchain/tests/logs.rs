@@ -54,7 +54,7 @@ fn a_relocatable_function_belongs_to_every_kernel() {
 fn architectures_are_kept_apart() {
     assert_ne!(measured(TWO_ARCHS, "tight", "sm_80"), measured(TWO_ARCHS, "tight", "sm_90a"));
     let error = Log::parse(TWO_ARCHS).measured("tight", "sm_90").unwrap_err();
-    assert!(error.to_string().ends_with("for sm_90, only for sm_80, sm_90a; pass --arch"));
+    assert!(error.to_string().ends_with("for sm_90, only for sm_80, sm_90a; pass an architecture"));
     assert!(matches!(
         Log::parse(TWO_ARCHS).measured("tigh", "sm_80"),
         Err(Error::NotCovered { .. })

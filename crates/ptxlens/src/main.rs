@@ -5,6 +5,7 @@ mod commands;
 mod messages;
 mod output;
 mod reporting;
+mod vocabulary;
 
 use std::process::ExitCode;
 
@@ -57,7 +58,7 @@ fn main() -> ExitCode {
     let cli = Cli::parse();
     output::set_colour(cli.color);
     let status = cli.command.run().unwrap_or_else(|error| {
-        messages::error(&format!("{error:#}"));
+        messages::fatal(&error);
         Status::Failed
     });
     ExitCode::from(status as u8)

@@ -8,6 +8,8 @@ use ptxlens_project::{Cause, Failure, Progress};
 use ptxlens_render::TextOptions;
 use ptxlens_render::cli::{Snippet, printable, snippet_text};
 
+use crate::vocabulary::FLAGS;
+
 /// Nothing can be done if standard error is closed.
 fn say(label: &str, style: Style, message: &str) {
     let _ = writeln!(anstream::stderr(), "{}: {}", label.style(style.bold()), printable(message));
@@ -15,6 +17,14 @@ fn say(label: &str, style: Style, message: &str) {
 
 pub fn error(message: &str) {
     say("error", Style::new().red(), message);
+}
+
+/// The error that ended a command, with its causes.
+pub fn fatal(fault: &anyhow::Error) {
+    error(&match fault.downcast_ref::<ptxlens_project::Error>() {
+        Some(fault) => fault.message(FLAGS),
+        None => format!("{fault:#}"),
+    });
 }
 
 pub fn warning(message: &str) {
@@ -27,7 +37,7 @@ pub fn note(message: &str) {
 
 pub fn failure(failure: &Failure) {
     let Cause::Analysis(ptxlens_analysis::Error::Parse(fault)) = &failure.cause else {
-        return error(&failure.to_string());
+        return error(&failure.message(FLAGS));
     };
     error(&fault.kind.to_string());
     let text = Some(&fault.source_line[..]).filter(|line| !line.is_empty() && !line.contains('\0'));

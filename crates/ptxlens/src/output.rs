@@ -8,6 +8,8 @@ use anyhow::{Context, Result};
 use ptxlens_project::write_atomically;
 use ptxlens_render::TextOptions;
 
+use crate::vocabulary::FLAGS;
+
 const WIDEST_TEXT: usize = 160;
 
 /// The formats of every command that reports.
@@ -39,9 +41,10 @@ impl Destination {
         self.output.as_deref().filter(|&path| path != Path::new("-"))
     }
 
-    /// The width and colour that suit this destination.
+    /// With the width and colour that suit this destination.
     pub fn text_options(&self) -> TextOptions {
         let mut options = TextOptions::default();
+        options.vocabulary = FLAGS;
         options.colour = match self.file() {
             Some(_) => ColorChoice::global() == ColorChoice::Always,
             None => AutoStream::choice(&io::stdout()) != ColorChoice::Never,

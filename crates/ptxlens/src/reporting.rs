@@ -5,12 +5,15 @@ use std::path::Path;
 use anyhow::Result;
 use ptxlens_analysis::Rule;
 use ptxlens_project::{DiffReport, Error, Repository, changed_source_lines, source_lines};
-use ptxlens_render::{Diagnostics, HtmlOptions, OutputFormat, SourceLines, TextOptions};
-use ptxlens_report::Report;
+use ptxlens_render::{
+    Diagnostics, HtmlOptions, MarkdownOptions, OutputFormat, SourceLines, TextOptions,
+};
+use ptxlens_report::{Report, build};
 
 use crate::Status;
 use crate::messages;
 use crate::output::Destination;
+use crate::vocabulary::FLAGS;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -49,7 +52,10 @@ impl Reporting {
             Format::Text => ptxlens_render::text(report, &self.text_options(source_lines(report))),
             Format::Markdown => {
                 Repository::around(Path::new(""))?.locate_findings(report);
-                ptxlens_render::markdown(report)
+                ptxlens_render::markdown_with(
+                    report,
+                    &build!(MarkdownOptions { vocabulary: FLAGS }),
+                )
             }
             Format::Html => ptxlens_render::html(report, &html_options(source_lines(report))),
             Format::Sarif => placed((&*report).into(), Path::new(""))?.sarif(),
@@ -96,9 +102,7 @@ impl Reporting {
 }
 
 fn html_options(source_lines: SourceLines) -> HtmlOptions {
-    let mut options = HtmlOptions::default();
-    options.source_lines = source_lines;
-    options
+    build!(HtmlOptions { source_lines, vocabulary: FLAGS })
 }
 
 /// With paths from the top of the repository, and the rules' explanations.
@@ -106,5 +110,6 @@ fn placed(mut diagnostics: Diagnostics, root: &Path) -> Result<Diagnostics> {
     let repository = Repository::around(root)?;
     diagnostics.locate(|file, named_in| repository.locate(file, named_in));
     Rule::all().for_each(|it| diagnostics.describe_rule(it.name(), it.summary(), it.explanation()));
+    diagnostics.set_vocabulary(FLAGS);
     Ok(diagnostics)
 }

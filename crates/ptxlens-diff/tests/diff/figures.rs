@@ -40,7 +40,7 @@ fn the_step_from_32_to_33_registers_fails_only_when_it_is_exact() {
     assert!(diff(&[exact(32, 1.0)], &[exact(33, 0.75)]).has_regression);
     let noise = diff(&[estimated(32, 1.0)], &[estimated(33, 0.75)]);
     assert_eq!(severities(&noise), [("estimated_occupancy", Warning), ("register_count", Info)]);
-    assert!(noise.kernels[0].changes[0].note.as_ref().unwrap().contains("--ptxas"));
+    assert!(noise.kernels[0].changes[0].note.as_ref().unwrap().contains("pass a ptxas"));
     assert!(!diff(&[estimated(32, 1.0)], &[estimated(40, 0.75)]).has_regression);
     let beyond = diff(&[estimated(32, 1.0)], &[estimated(41, 0.625)]);
     assert_eq!(beyond.summary, "2 critical regression(s), 0 warning(s)");

@@ -7,5 +7,6 @@ mod findings;
 mod loading;
 mod matching;
 mod migration;
+mod omissions;
 mod released;
 mod support;

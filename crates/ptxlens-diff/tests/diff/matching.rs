@@ -55,7 +55,7 @@ fn architectures_stay_apart_and_the_note_says_so() {
     let diff = diff(&[kernel("k")], &[with(|kernel| kernel.arch = "sm_90".to_owned())]);
     let presence: Vec<_> = diff.kernels.iter().map(|kernel| kernel.presence).collect();
     assert_eq!(presence, [Presence::Added, Presence::Removed]);
-    assert!(diff.notes[0].contains("--arch"));
+    assert!(diff.notes[0].ends_with("analyse both for one architecture"));
 }
 
 #[test]

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use ptxlens_diff::{ChangeKind, DiffReport, Severity, Snapshot, check_report};
+use ptxlens_diff::{ChangeKind, DiffReport, Severity, Snapshot};
+use ptxlens_report::{Control, Vocabulary};
 
 use super::sides::{conclude, narrow, no_kernels, unmodelled_note};
 use super::{Error, Project};
@@ -77,14 +78,16 @@ impl Project {
         for kernel in &mut outcome.report.kernels {
             kernel.file = self.portable(&kernel.file);
         }
-        match (outcome.report.kernels.is_empty(), outcome.failures.is_empty()) {
-            (true, true) => Err(no_kernels("the project", self.settings.kernel.as_ref())),
-            (true, false) => Err(Error::Inputs { failures: outcome.failures, partial: None }),
-            (false, true) if !outcome.unused_arguments.is_empty() => {
-                Err(Error::UnusedArgument(outcome.unused_arguments.remove(0)))
-            }
-            _ => Ok(outcome),
+        if outcome.report.kernels.is_empty() {
+            return Err(match outcome.failures.is_empty() {
+                true => no_kernels("the project", self.settings.kernel.as_ref()),
+                false => Error::Inputs { failures: outcome.failures, partial: None },
+            });
         }
+        if outcome.failures.is_empty() && !outcome.unused_arguments.is_empty() {
+            return Err(Error::UnusedArgument(outcome.unused_arguments.remove(0)));
+        }
+        Ok(outcome)
     }
 
     /// A path that is the same on every machine: from `root`, or else from the absolute input that leads to it.
@@ -108,23 +111,26 @@ impl Project {
 
     fn judge(&self, baseline: &Snapshot, outcome: &Outcome) -> DiffReport {
         let budget = |kernel: &_| self.settings.by_kernel.budget(kernel);
-        let mut diff = check_report(baseline, &outcome.report, &self.thresholds, budget);
+        let mut diff = self.comparer().check(baseline, &outcome.report, budget);
         diff.notes.extend(unmodelled_note(&outcome.report));
         diff.notes.extend(outcome.report.notes.iter().cloned());
         if self.settings.kernel.is_none() && outcome.failures.is_empty() {
             diff.notes.extend(outcome.unused_settings.iter().cloned());
         }
-        let mut changes = diff.kernels.iter().flat_map(|kernel| &kernel.changes);
-        if changes.any(|it| it.severity == Severity::Critical && it.kind != ChangeKind::Budget) {
-            let advice = "if this is meant, run `ptxlens check --update` and commit the baseline";
-            diff.notes.push(advice.to_owned());
-        } else if (diff.kernels.iter().zip(&outcome.report.kernels)).any(|(diff, kernel)| {
-            // No update guards what needs PTX, for a kernel that has none.
-            diff.left_out.len() > usize::from(kernel.instruction_count.is_none())
-        }) {
-            let advice = "some figures are not guarded until you run `ptxlens check --update`";
-            diff.notes.push(advice.to_owned());
-        }
+        diff.notes.extend(advice(&diff, self.settings.options.vocabulary));
         diff
     }
+}
+
+/// What an update would do for this verdict, if anything.
+fn advice(diff: &DiffReport, vocabulary: Vocabulary) -> Option<String> {
+    let update = vocabulary.control(Control::UpdateBaseline);
+    let mut changes = diff.kernels.iter().flat_map(|kernel| &kernel.changes);
+    if changes.any(|it| it.severity == Severity::Critical && it.kind != ChangeKind::Budget) {
+        return Some(format!("if this is meant, run {update} and commit the baseline"));
+    }
+    let mut omissions = diff.kernels.iter().flat_map(|kernel| &kernel.omissions);
+    omissions
+        .any(|omission| omission.ends_with_update())
+        .then(|| format!("some figures are not guarded until you run {update}"))
 }

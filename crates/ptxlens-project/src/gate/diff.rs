@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use ptxlens_analysis::Argument;
-use ptxlens_diff::{DiffReport, KernelSnapshot, Snapshot, compare_snapshots, compare_variants};
+use ptxlens_diff::{DiffReport, KernelSnapshot, Snapshot};
 
 use super::sides::{conclude, narrow, no_kernels, unmodelled_note};
 use super::{Error, Project};
@@ -17,7 +17,7 @@ impl Project {
     /// Compares two builds. Each is a file, a folder, `-` for standard input, a saved report or a baseline.
     pub fn diff(&self, baseline: &Path, current: &Path) -> Result<DiffReport, Error> {
         self.diff_sides([(baseline, &self.settings), (current, &self.settings)], |before, after| {
-            Ok(compare_snapshots(before, after, &self.thresholds))
+            Ok(self.comparer().snapshots(before, after))
         })
     }
 
@@ -32,7 +32,7 @@ impl Project {
         self.diff_sides([(baseline.0, &old), (current.0, &new)], |before, after| {
             expect_one_kernel(before, baseline.1)?;
             expect_one_kernel(after, current.1)?;
-            Ok(compare_variants(before, after, &self.thresholds))
+            Ok(self.comparer().variants(before, after))
         })
     }
 

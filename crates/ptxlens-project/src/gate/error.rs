@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use ptxlens_analysis::Argument;
 use ptxlens_diff::{DiffReport, LoadError};
+use ptxlens_report::{Control, Vocabulary};
 
 use super::CONFIG_FILE;
 use crate::inputs::Failure;
@@ -51,10 +52,10 @@ pub enum Error {
     )]
     NoInputs,
     /// There is no baseline yet.
-    #[error("there is no baseline at {}: run `ptxlens check --update`, and commit the file", .0.display())]
+    #[error("{}", self.message(Vocabulary::default()))]
     NoBaseline(PathBuf),
     /// The baseline is damaged or of a newer format. It is left as it is.
-    #[error("cannot use the baseline {}: {reason}{}", path.display(), remedy(reason))]
+    #[error("{}", self.message(Vocabulary::default()))]
     #[non_exhaustive]
     Baseline {
         /// The file.
@@ -63,7 +64,7 @@ pub enum Error {
         reason: LoadError,
     },
     /// Some inputs could not be analysed.
-    #[error("{}", failures.iter().map(Failure::to_string).collect::<Vec<_>>().join("; "))]
+    #[error("{}", self.message(Vocabulary::default()))]
     #[non_exhaustive]
     Inputs {
         /// Each with its cause.
@@ -105,10 +106,33 @@ pub enum Error {
     Toolchain(#[from] ptxlens_toolchain::Error),
 }
 
-fn remedy(reason: &LoadError) -> &'static str {
-    match reason {
-        LoadError::Newer { .. } => "",
-        _ => ". Restore it from version control, or delete it and run `ptxlens check --update`",
+impl Error {
+    /// What `Display` gives, with its advice in a front end's words.
+    pub fn message(&self, vocabulary: Vocabulary) -> String {
+        let update = vocabulary.control(Control::UpdateBaseline);
+        match self {
+            Self::NoBaseline(path) => {
+                format!(
+                    "there is no baseline at {}: run {update}, and commit the file",
+                    path.display()
+                )
+            }
+            Self::Baseline { path, reason } => {
+                let remedy = match reason {
+                    LoadError::Newer { .. } => String::new(),
+                    _ => {
+                        format!(". Restore it from version control, or delete it and run {update}")
+                    }
+                };
+                let reason = reason.message(vocabulary);
+                format!("cannot use the baseline {}: {reason}{remedy}", path.display())
+            }
+            Self::Inputs { failures, .. } => {
+                Vec::from_iter(failures.iter().map(|it| it.message(vocabulary))).join("; ")
+            }
+            Self::Toolchain(error) => error.message(vocabulary),
+            other => other.to_string(),
+        }
     }
 }
 

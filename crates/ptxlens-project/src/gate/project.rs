@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ptxlens_analysis::{Arch, RuleThresholds, ValueError};
-use ptxlens_diff::DiffThresholds;
+use ptxlens_diff::{Comparer, DiffThresholds};
 use ptxlens_parser::LineIndex;
 use ptxlens_toolchain::Ptxas;
 
@@ -109,6 +109,10 @@ impl Project {
     /// Where the baseline is, as seen from the current folder.
     pub fn baseline_path(&self) -> PathBuf {
         self.root.join(&self.baseline)
+    }
+
+    pub(super) fn comparer(&self) -> Comparer<'_> {
+        Comparer::new(&self.thresholds).with_vocabulary(self.settings.options.vocabulary)
     }
 
     /// `settings`, with the file's architectures and source of figures where it has none.

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use ptxlens_diff::LoadError;
+use ptxlens_report::Vocabulary;
 
 /// One input that could not be analysed.
 #[derive(Debug, thiserror::Error)]
@@ -19,6 +20,11 @@ pub struct Failure {
 impl Failure {
     pub(crate) fn new(path: &Path, cause: impl Into<Cause>) -> Self {
         Self { file: path.display().to_string(), cause: cause.into() }
+    }
+
+    /// What `Display` gives, with its advice in a front end's words.
+    pub fn message(&self, vocabulary: Vocabulary) -> String {
+        format!("{}: {}", self.file, self.cause.message(vocabulary))
     }
 }
 
@@ -87,4 +93,16 @@ pub enum Cause {
     /// Exact figures were asked for, and could not be had.
     #[error(transparent)]
     Toolchain(#[from] ptxlens_toolchain::Error),
+}
+
+impl Cause {
+    /// What `Display` gives, with its advice in a front end's words.
+    pub fn message(&self, vocabulary: Vocabulary) -> String {
+        match self {
+            Self::Embedded { name, cause } => format!("{name}: {}", cause.message(vocabulary)),
+            Self::Saved(error) => error.message(vocabulary),
+            Self::Toolchain(error) => error.message(vocabulary),
+            other => other.to_string(),
+        }
+    }
 }

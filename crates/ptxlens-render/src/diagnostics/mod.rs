@@ -4,10 +4,10 @@ mod github;
 mod sarif;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use ptxlens_diff::{DiffReport, Severity, stable_name};
-use ptxlens_report::{Level, Report, SourceLocation};
+use ptxlens_diff::{ChangeKind, DiffReport, Severity, stable_name};
+use ptxlens_report::{Level, Report, SourceLocation, Vocabulary};
 
 use crate::changes;
 use crate::findings::remark_on_unchecked;
@@ -35,6 +35,9 @@ pub struct Diagnostics {
     ptxlens_version: String,
     /// The summary and the explanation of each rule that has them.
     rules: BTreeMap<String, (String, String)>,
+    /// The `rule`s of items that stand for a figure of a verdict, and not for a finding.
+    figures: BTreeSet<String>,
+    vocabulary: Vocabulary,
 }
 
 #[derive(Clone, Debug)]
@@ -143,11 +146,14 @@ impl From<&Report> for Diagnostics {
 
 impl From<&DiffReport> for Diagnostics {
     fn from(diff: &DiffReport) -> Self {
-        let mut items = Vec::new();
+        let (mut items, mut figures) = (Vec::new(), BTreeSet::new());
         for kernel in &diff.kernels {
             let (file, arch) = (kernel.file.as_deref(), kernel.arch.as_deref());
             let owner = Owner { name: Name::in_verdict(kernel), file, arch };
             for change in kernel.changes.iter().filter(|change| change.severity > Severity::Info) {
+                if change.kind != ChangeKind::Finding {
+                    figures.insert(change.metric.clone());
+                }
                 let is_critical = change.severity == Severity::Critical;
                 items.push(owner.diagnostic(
                     [&change.metric, change.finding.as_ref().map_or("", |it| &it.subject)],
@@ -160,7 +166,7 @@ impl From<&DiffReport> for Diagnostics {
         let summary =
             format!("{}: {}", changes::outcome(diff).to_lowercase(), changes::totals(diff));
         let all = Self::new(items, changes::remarks(diff), summary, &diff.ptxlens_version);
-        Self { has_failed_inputs: !diff.failed_inputs.is_empty(), ..all }
+        Self { has_failed_inputs: !diff.failed_inputs.is_empty(), figures, ..all }
     }
 }
 
@@ -180,6 +186,8 @@ impl Diagnostics {
             has_failed_inputs: false,
             ptxlens_version: version.to_owned(),
             rules: BTreeMap::new(),
+            figures: BTreeSet::new(),
+            vocabulary: Vocabulary::default(),
         }
     }
 
@@ -194,6 +202,11 @@ impl Diagnostics {
                 ptx.file = locate(&ptx.file, None);
             }
         }
+    }
+
+    /// Sets what the help in SARIF calls the front end's commands.
+    pub fn set_vocabulary(&mut self, vocabulary: Vocabulary) {
+        self.vocabulary = vocabulary;
     }
 
     /// Gives SARIF a rule's one-line summary and its explanation.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use ptxlens_report::Control;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
@@ -70,10 +71,10 @@ impl Diagnostics {
     fn rule(&self, id: &str) -> Value {
         let of_figure = || {
             let summary = format!("A change for the worse: {}", label(id).0);
-            (summary, "If it is meant, accept it with `ptxlens check --update`.".to_owned())
+            let update = self.vocabulary.control(Control::UpdateBaseline);
+            (summary, format!("If it is meant, accept it with {update}."))
         };
-        // Rules are named with hyphens, and the figures of a verdict with underscores.
-        match self.rules.get(id).cloned().or_else(|| id.contains('_').then(of_figure)) {
+        match self.rules.get(id).cloned().or_else(|| self.figures.contains(id).then(of_figure)) {
             Some((summary, help)) => json!({
                 "id": id,
                 "shortDescription": {"text": summary},

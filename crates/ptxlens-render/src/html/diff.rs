@@ -2,8 +2,10 @@
 
 use askama::Template;
 use ptxlens_diff::{Change, ChangeKind, DiffReport, KernelDiff};
+use ptxlens_report::Control;
 
 use super::HtmlOptions;
+use super::control::ControlName;
 use crate::changes;
 use crate::sources::{SourceLines, changed_text};
 use crate::words::decimal;
@@ -20,6 +22,7 @@ struct Page<'r> {
     remarks: Vec<String>,
     kernels: Vec<(&'r KernelDiff, &'static str, Vec<Line<'r>>)>,
     left_out: usize,
+    json: ControlName,
 }
 
 struct Line<'r> {
@@ -55,6 +58,7 @@ pub fn diff_html(diff: &DiffReport, options: &HtmlOptions) -> String {
         totals: changes::totals(diff),
         remarks: changes::remarks(diff),
         left_out: eventful.len() - kernels.len(),
+        json: ControlName::new(Control::Json, options.vocabulary),
         kernels,
     };
     page.to_string()

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use ptxlens_report::{Finding, KernelReport};
 
+use super::HtmlOptions;
 use super::chart::{self, Chart};
 use super::lanes::Picture;
 use crate::listing::{self, Row, RowKind};
-use crate::sources::{SourceLines, source_text};
+use crate::sources::source_text;
 use crate::text::summary;
 
 /// One listing may take this many of the page's lines.
@@ -40,10 +41,10 @@ impl<'r> Section<'r> {
     pub(super) fn new(
         index: usize,
         kernel: &'r KernelReport,
-        sources: &SourceLines,
+        options: &HtmlOptions,
         room: &mut usize,
     ) -> Self {
-        let detail = kernel.detail.as_ref();
+        let (detail, sources) = (kernel.detail.as_ref(), &options.source_lines);
         let mut rows =
             detail.map_or(Vec::new(), |detail| listing::interleaved(kernel, detail, sources));
         let (all_rows, most_live) =
@@ -67,7 +68,7 @@ impl<'r> Section<'r> {
         Self {
             index,
             kernel,
-            summary: summary(kernel),
+            summary: summary(kernel, options.vocabulary),
             findings: findings.collect(),
             charts: detail.map_or(Vec::new(), |detail| chart::all(kernel, detail)),
             rows_left_out: all_rows - rows.len(),

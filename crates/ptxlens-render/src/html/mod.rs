@@ -1,14 +1,16 @@
 //! One self-contained page. The templates escape all that they are given.
 
 mod chart;
+mod control;
 mod diff;
 mod kernel;
 mod lanes;
 mod overview;
 
 use askama::Template;
-use ptxlens_report::Report;
+use ptxlens_report::{Control, Report, Vocabulary};
 
+use self::control::ControlName;
 pub use self::diff::diff_html;
 use self::kernel::Section;
 use self::overview::Entry;
@@ -29,6 +31,8 @@ const MOST_LISTED_LINES: usize = 40_000;
 pub struct HtmlOptions {
     /// The source lines to quote.
     pub source_lines: SourceLines,
+    /// What advice calls the settings and controls.
+    pub vocabulary: Vocabulary,
 }
 
 #[derive(Template)]
@@ -37,6 +41,8 @@ struct Page<'r> {
     title: String,
     version: &'r str,
     key: String,
+    analyze_one: ControlName,
+    annotate: ControlName,
     entries: Vec<Entry<'r>>,
     sections: Vec<Section<'r>>,
 }
@@ -50,11 +56,13 @@ pub fn html(report: &Report, options: &HtmlOptions) -> String {
         .iter()
         .take(MOST_SECTIONS)
         .enumerate()
-        .map(|(index, kernel)| Section::new(index, kernel, &options.source_lines, &mut room));
+        .map(|(index, kernel)| Section::new(index, kernel, options, &mut room));
     let page = Page {
         title: count_of(kernels.len(), "kernel"),
         version: &report.ptxlens_version,
-        key: figures::key(&kernels),
+        key: figures::key(&kernels, options.vocabulary),
+        analyze_one: ControlName::new(Control::AnalyzeOneKernel, options.vocabulary),
+        annotate: ControlName::new(Control::Annotate, options.vocabulary),
         sections: sections.collect(),
         entries: kernels
             .iter()

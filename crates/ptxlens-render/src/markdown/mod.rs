@@ -4,7 +4,7 @@ mod diff;
 mod report;
 
 pub use self::diff::diff_markdown;
-pub use self::report::markdown;
+pub use self::report::{MarkdownOptions, markdown, markdown_with};
 use crate::fit::printable;
 use crate::words::count;
 

@@ -1,6 +1,6 @@
 //! A report: a table of findings, then one of kernels.
 
-use ptxlens_report::{KernelReport, Report};
+use ptxlens_report::{KernelReport, Report, Vocabulary};
 
 use super::{Document, code, escaped, stacked};
 use crate::figures;
@@ -8,8 +8,21 @@ use crate::findings::{LEVELS_WORST_FIRST, findings_at, remark_on_unchecked, wors
 use crate::name::Name;
 use crate::words::count_of;
 
+/// How Markdown is worded.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct MarkdownOptions {
+    /// What advice calls the settings.
+    pub vocabulary: Vocabulary,
+}
+
 /// A report as Markdown that fits a comment on a pull request, worst first.
 pub fn markdown(report: &Report) -> String {
+    markdown_with(report, &MarkdownOptions::default())
+}
+
+/// The same as [`markdown`], with options.
+pub fn markdown_with(report: &Report, options: &MarkdownOptions) -> String {
     let kernels = worst_first(report);
     let mut findings: Vec<_> = (kernels.iter())
         .flat_map(|kernel| kernel.warnings.iter().map(move |finding| (kernel, finding)))
@@ -40,7 +53,7 @@ pub fn markdown(report: &Report) -> String {
             &place.as_deref().map(code).unwrap_or_default(),
         ]);
     }
-    let key = escaped(&figures::key(&kernels));
+    let key = escaped(&figures::key(&kernels, options.vocabulary));
     document.heading(&format!(
         "### Kernels\n\n{key}\n\n\
          | Kernel | File | Architecture | Block | Registers | Occupancy | Shared bytes | Coalescing |\n\

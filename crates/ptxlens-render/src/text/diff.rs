@@ -2,6 +2,7 @@
 
 use owo_colors::Style;
 use ptxlens_diff::{Change, DiffReport, KernelDiff, Severity};
+use ptxlens_report::Control;
 
 use super::TextOptions;
 use super::page::{ACCENT, BAD, DIM, GOOD, Page, WARN};
@@ -26,7 +27,8 @@ pub fn diff_text(diff: &DiffReport, options: &TextOptions) -> String {
     }
     if kernels.len() > most {
         let rest = count_of(kernels.len() - most, "more kernel");
-        page.wrapped(0, &format!("{rest} changed without a regression: pass --all."), DIM);
+        let all = page.vocabulary.control(Control::ShowAll);
+        page.wrapped(0, &format!("{rest} changed without a regression: pass {all}."), DIM);
     }
     for remark in changes::remarks(diff) {
         page.put("note: ", ACCENT).wrapped(6, &remark, Style::new());

@@ -1,6 +1,6 @@
 //! The figures that come from NVIDIA's tools.
 
-use ptxlens_report::{KernelReport, RegisterSource};
+use ptxlens_report::{Control, KernelReport, RegisterSource};
 
 use super::page::Page;
 use crate::figures::bound_mark;
@@ -20,10 +20,11 @@ pub(super) fn write(page: &mut Page, kernel: &KernelReport) {
     }
     let memory = &kernel.memory;
     if kernel.registers.is_lower_bound {
+        let log = page.vocabulary.control(Control::PtxasLog);
         page.field(
             "Not linked",
-            "linking can raise the registers and the shared memory, and so lower the occupancy; \
-             for final figures, analyze the linked binary, or give --ptxas-log the output of a build with -Xptxas -v -Xnvlink -v",
+            &format!("linking can raise the registers and the shared memory, and so lower the occupancy; \
+             for final figures, analyze the linked binary, or give {log} the output of a build with -Xptxas -v -Xnvlink -v"),
         );
     }
     if let Some(bytes) = memory.stack_bytes {

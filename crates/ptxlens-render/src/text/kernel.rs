@@ -1,6 +1,6 @@
 //! One kernel in full: its header and its registers, then the other sections.
 
-use ptxlens_report::{BlockSource, KernelReport, Peak};
+use ptxlens_report::{BlockSource, Control, KernelReport, Peak, Setting, Vocabulary};
 
 use super::page::{ACCENT, BAD, DIM, GOOD, Grade, Page, WARN};
 use super::{TextOptions, exact, memory, muda, occupancy, performance};
@@ -18,8 +18,8 @@ pub(super) fn write(page: &mut Page, kernel: &KernelReport, options: &TextOption
 }
 
 /// A kernel's launch and figures as plain text, without its name or its findings.
-pub(crate) fn summary(kernel: &KernelReport) -> String {
-    let mut page = Page::new(&TextOptions { width: 140, ..TextOptions::default() });
+pub(crate) fn summary(kernel: &KernelReport, vocabulary: Vocabulary) -> String {
+    let mut page = Page::new(&TextOptions { width: 140, vocabulary, ..TextOptions::default() });
     launch(&mut page, kernel);
     figures(&mut page, kernel);
     page.text
@@ -45,16 +45,18 @@ fn launch(page: &mut Page, kernel: &KernelReport) {
     match &kernel.ptx_file {
         Some(ptx) => {
             page.field("File", &format!("{}{member}", kernel.file));
-            page.field("PTX", &format!("{ptx}{line} (`ptxlens extract` writes it out)"));
+            let extract = page.vocabulary.control(Control::Extract);
+            page.field("PTX", &format!("{ptx}{line} ({extract} writes it out)"));
         }
         None => page.field("File", &format!("{}{member}{line}", kernel.file)),
     }
     page.field("Architecture", &kernel.arch);
+    let setting = page.vocabulary.name(Setting::Block);
     let origin = match kernel.launch.block_source {
         BlockSource::Reqntid => " (from .reqntid)",
         BlockSource::Triton => " (from Triton's metadata)",
-        BlockSource::Maxntid => " (assumed from .maxntid: pass --block)",
-        BlockSource::Default => " (assumed: pass --block)",
+        BlockSource::Maxntid => &format!(" (assumed from .maxntid: pass {setting})"),
+        BlockSource::Default => &format!(" (assumed: pass {setting})"),
         _ => "",
     };
     page.field("Block", &format!("{}{origin}", block(kernel)));

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use ptxlens_diff::migrate_finding;
-use ptxlens_report::{Access, Assumption, Figure, KernelReport, Level, Space};
+use ptxlens_report::{Access, Assumption, Control, Figure, KernelReport, Level, Space};
 
 use super::page::{BAD, GOOD, Grade, Page, WARN};
 use crate::words::{access_cost, count, grouped, percent, place};
@@ -194,6 +194,7 @@ fn write_groups<'a>(
         );
     }
     if left_out > 0 {
-        page.field("", &format!("and {left_out} more: see --format json"));
+        let json = page.vocabulary.control(Control::Json);
+        page.field("", &format!("and {left_out} more: see {json}"));
     }
 }

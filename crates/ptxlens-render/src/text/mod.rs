@@ -12,7 +12,7 @@ mod performance;
 mod snippet;
 mod table;
 
-use ptxlens_report::Report;
+use ptxlens_report::{Control, Report, Vocabulary};
 
 pub use self::annotate::{View, annotated};
 pub use self::diff::diff_text;
@@ -39,11 +39,19 @@ pub struct TextOptions {
     pub all: bool,
     /// The source lines to quote.
     pub source_lines: SourceLines,
+    /// What advice calls the settings and controls.
+    pub vocabulary: Vocabulary,
 }
 
 impl Default for TextOptions {
     fn default() -> Self {
-        Self { width: 100, colour: false, all: false, source_lines: SourceLines::new() }
+        Self {
+            width: 100,
+            colour: false,
+            all: false,
+            source_lines: SourceLines::new(),
+            vocabulary: Vocabulary::default(),
+        }
     }
 }
 
@@ -66,7 +74,11 @@ pub fn text(report: &Report, options: &TextOptions) -> String {
             if shown < kernels.len() {
                 page.end_line();
                 let total = count_of(kernels.len(), "kernel");
-                page.wrapped(0, &format!("The worst {shown} of {total} are shown in full. Choose with --kernel, or pass --all."), DIM);
+                let [filter, all] =
+                    [Control::KernelFilter, Control::ShowAll].map(|it| page.vocabulary.control(it));
+                let advice = format!("Choose with {filter}, or pass {all}.");
+                let shown = format!("The worst {shown} of {total} are shown in full.");
+                page.wrapped(0, &format!("{shown} {advice}"), DIM);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The section on muda, in the style of rustc's diagnostics.
 
 use owo_colors::Style;
-use ptxlens_report::{Finding, KernelReport, Level};
+use ptxlens_report::{Control, Finding, KernelReport, Level, Setting};
 
 use super::page::{ACCENT, BAD, BOLD, GOOD, Grade, Page, WARN};
 use super::{Snippet, TextOptions, snippet};
@@ -38,10 +38,11 @@ pub(super) fn write(page: &mut Page, kernel: &KernelReport, options: &TextOption
         let shown = if options.all { group.len() } else { group.len().min(SHOWN_PER_RULE) };
         group[..shown].iter().for_each(|finding| write_finding(page, kernel, finding, options));
         if shown < group.len() {
+            let all = page.vocabulary.control(Control::ShowAll);
             page.end_line();
             page.wrapped(
                 0,
-                &format!("... and {} more of {}: pass --all", group.len() - shown, group[0].rule),
+                &format!("... and {} more of {}: pass {all}", group.len() - shown, group[0].rule),
                 Style::new(),
             );
         }
@@ -57,9 +58,12 @@ fn skipped(page: &mut Page, kernel: &KernelReport) {
         if !kernel.warnings.is_empty() {
             page.end_line();
         }
+        let block = page.vocabulary.name(Setting::Block);
         page.plain("  ").wrapped(
             2,
-            "Missing barriers are not looked for while the block is assumed: pass --block.",
+            &format!(
+                "Missing barriers are not looked for while the block is assumed: pass {block}."
+            ),
             Style::new(),
         );
     }

@@ -1,6 +1,6 @@
 //! Occupancy, for a kernel and on its own.
 
-use ptxlens_report::{Occupancy, OccupancyStep};
+use ptxlens_report::{Occupancy, OccupancyStep, Setting};
 
 use super::TextOptions;
 use super::page::{ACCENT, Page};
@@ -51,13 +51,18 @@ pub(super) fn write(page: &mut Page, found: &Occupancy, usage: Usage) {
     };
     page.field("Occupancy", &summary);
     if found.is_upper_bound && usage.is_dynamic_unknown {
-        page.field("", "an upper bound: dynamic shared memory is not counted until you pass --dynamic-shared BYTES");
+        let size = page.vocabulary.name(Setting::DynamicShared);
+        page.field(
+            "",
+            &format!("an upper bound: dynamic shared memory is not counted until you pass {size}"),
+        );
     }
     if let Some([low, high]) = found.range {
+        let ptxas = page.vocabulary.name(Setting::Ptxas);
         page.field(
             "",
             &format!(
-                "{} to {} over the likely range of registers: --ptxas settles it",
+                "{} to {} over the likely range of registers: {ptxas} settles it",
                 percent(low),
                 percent(high)
             ),

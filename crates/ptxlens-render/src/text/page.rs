@@ -1,6 +1,7 @@
 //! Lines of styled text that fit a width.
 
 use owo_colors::{OwoColorize, Style};
+use ptxlens_report::Vocabulary;
 
 use super::TextOptions;
 use crate::fit::printable;
@@ -21,12 +22,18 @@ pub(super) struct Grade(pub(super) &'static str, pub(super) Style);
 pub(super) struct Page {
     pub(super) text: String,
     pub(super) width: usize,
+    pub(super) vocabulary: Vocabulary,
     colour: bool,
 }
 
 impl Page {
     pub(super) fn new(options: &TextOptions) -> Self {
-        Self { text: String::new(), width: options.width.clamp(40, 1000), colour: options.colour }
+        Self {
+            text: String::new(),
+            width: options.width.clamp(40, 1000),
+            vocabulary: options.vocabulary,
+            colour: options.colour,
+        }
     }
 
     /// All text goes through here, which keeps control characters out.

@@ -1,6 +1,6 @@
 //! The section on performance.
 
-use ptxlens_report::{KernelReport, Loop, Roofline};
+use ptxlens_report::{Control, KernelReport, Loop, Roofline};
 
 use super::page::{ACCENT, Grade, Page};
 use crate::words::{decimal, grouped, place, trips};
@@ -30,10 +30,8 @@ pub(super) fn write(page: &mut Page, kernel: &KernelReport) {
         page.field(if index == 0 { "Loops" } else { "" }, &loop_text(found));
     }
     if kernel.loops.len() > LOOPS_SHOWN {
-        page.field(
-            "",
-            &format!("and {} more: see --format json", kernel.loops.len() - LOOPS_SHOWN),
-        );
+        let json = page.vocabulary.control(Control::Json);
+        page.field("", &format!("and {} more: see {json}", kernel.loops.len() - LOOPS_SHOWN));
     }
     work(page, kernel);
     verdict_lines(page, &kernel.roofline);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use owo_colors::Style;
-use ptxlens_report::{KernelReport, Level};
+use ptxlens_report::{Control, KernelReport, Level};
 use unicode_width::UnicodeWidthStr;
 
 use super::page::{BOLD, DIM, Page};
@@ -31,7 +31,7 @@ pub(super) fn write(page: &mut Page, kernels: &[&KernelReport], options: &TextOp
     };
     let total = count_of(kernels.len(), "kernel");
     page.wrapped(0, &format!("{total} in {place}, worst first"), BOLD);
-    page.wrapped(0, &format!("{TITLES_KEY} {}", figures::key(kernels)), DIM);
+    page.wrapped(0, &format!("{TITLES_KEY} {}", figures::key(kernels, options.vocabulary)), DIM);
     page.end_line();
 
     let most = if options.all { kernels.len() } else { kernels.len().min(MOST_ROWS) };
@@ -39,7 +39,8 @@ pub(super) fn write(page: &mut Page, kernels: &[&KernelReport], options: &TextOp
     write_rows(page, shown, files.len() > 1);
     if !rest.is_empty() {
         let more = count_of(rest.len(), "more kernel");
-        page.wrapped(0, &format!("... and {more}: pass --all, or --format json"), DIM);
+        let [all, json] = [Control::ShowAll, Control::Json].map(|it| page.vocabulary.control(it));
+        page.wrapped(0, &format!("... and {more}: pass {all}, or {json}"), DIM);
     }
 }
 

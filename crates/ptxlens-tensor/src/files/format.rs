@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::tensor_file::{Array, byte_len};
-use super::{FileError, FileOptions, npy};
+use super::{FileError, FileOptions, Hint, npy};
 use crate::text::Tuple;
 
 /// Enough of a file's start to tell the formats apart.
@@ -48,8 +48,10 @@ impl Format {
 /// A file of `len` bytes as the array that the hints describe.
 pub(super) fn raw(len: u64, hints: &FileOptions) -> Result<Array, FileError> {
     let (Some(dtype), Some(shape)) = (hints.dtype, &hints.shape) else {
-        let problem = "not .npy, .npz or .safetensors; a raw dump needs both --dtype and --shape";
-        return Err(FileError::Unsupported(problem.to_owned()));
+        let [dtype, shape] = [Hint::DType(None), Hint::Shape].map(|hint| hints.name(hint));
+        return Err(FileError::Unsupported(format!(
+            "not .npy, .npz or .safetensors; a raw dump needs both {dtype} and {shape}"
+        )));
     };
     match byte_len(dtype, shape)? {
         needed if needed == len => Ok(Array::row_major(dtype, shape.clone(), 0)),

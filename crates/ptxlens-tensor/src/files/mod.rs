@@ -15,6 +15,7 @@
 
 mod error;
 mod format;
+mod hint;
 mod npy;
 mod npz;
 mod pairing;
@@ -26,6 +27,7 @@ mod tensor_file;
 use std::path::Path;
 
 pub use error::FileError;
+pub use hint::Hint;
 pub use report::{FileComparison, Outcome, TensorComparison};
 use tensor_file::TensorFile;
 
@@ -40,6 +42,7 @@ pub struct FileOptions {
     tensor: Option<String>,
     dtype: Option<DType>,
     shape: Option<Vec<usize>>,
+    vocabulary: Option<fn(Hint) -> String>,
 }
 
 impl FileOptions {
@@ -64,6 +67,16 @@ impl FileOptions {
     pub fn shape(mut self, shape: &[usize]) -> Self {
         self.shape = Some(shape.to_vec());
         self
+    }
+
+    /// What errors call these options, such as a program's flags. By default they use plain words.
+    pub fn vocabulary(mut self, name: fn(Hint) -> String) -> Self {
+        self.vocabulary = Some(name);
+        self
+    }
+
+    fn name(&self, hint: Hint) -> String {
+        self.vocabulary.map_or_else(|| hint.to_string(), |name| name(hint))
     }
 }
 
@@ -98,7 +111,7 @@ pub fn compare_files_with(
     let mut actual = TensorFile::open(actual.as_ref(), files)?;
     let mut expected = TensorFile::open(expected.as_ref(), files)?;
     pairing::check_hints_apply([&actual, &expected], files)?;
-    let pairs = pairing::pair(&actual, &expected, files.tensor.as_deref())?;
+    let pairs = pairing::pair(&actual, &expected, files)?;
 
     let mut tensors = Vec::new();
     for pairing::Pair { name, entries } in pairs {

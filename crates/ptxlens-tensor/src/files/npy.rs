@@ -5,8 +5,8 @@
 
 use std::io::Read;
 
-use super::FileError;
 use super::tensor_file::{Array, byte_len};
+use super::{FileError, FileOptions, Hint};
 use crate::DType;
 use crate::tensor::layout::column_major_strides;
 
@@ -14,11 +14,11 @@ pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 /// A plain array's header is a few hundred bytes at most, plus padding.
 const MAX_HEADER_LEN: u64 = 1 << 20;
 
-/// Reads the header of a `.npy` file of `len` bytes. `one_byte` names the type `V1`.
+/// Reads the header of a `.npy` file of `len` bytes. The hints name the type `V1`.
 pub(super) fn read(
     file: &mut impl Read,
     len: u64,
-    one_byte: Option<DType>,
+    hints: &FileOptions,
 ) -> Result<Array, FileError> {
     let mut start = Vec::new();
     file.take(8).read_to_end(&mut start)?;
@@ -51,7 +51,7 @@ pub(super) fn read(
         let shown: String = header.trim_end().chars().take(200).collect();
         FileError::Malformed(format!("the header does not describe an array of numbers: {shown}"))
     })?;
-    let dtype = dtype(descr, one_byte)?;
+    let dtype = dtype(descr, hints)?;
     let (needed, held) = (byte_len(dtype, &shape)?, len - data_start);
     if needed > held {
         return Err(FileError::claims("the data", needed, held));
@@ -66,7 +66,7 @@ pub(super) fn read(
     Ok(array)
 }
 
-fn dtype(descr: &str, one_byte: Option<DType>) -> Result<DType, FileError> {
+fn dtype(descr: &str, hints: &FileOptions) -> Result<DType, FileError> {
     Ok(match descr.trim_start_matches(['<', '>', '|', '=']) {
         "f8" => DType::F64,
         "f4" => DType::F32,
@@ -85,9 +85,10 @@ fn dtype(descr: &str, one_byte: Option<DType>) -> Result<DType, FileError> {
         "b1" | "?" => DType::Bool,
         "c8" => DType::Complex64,
         "c16" => DType::Complex128,
-        "V1" => one_byte.filter(|dtype| dtype.size() == 1).ok_or_else(|| {
+        "V1" => hints.dtype.filter(|dtype| dtype.size() == 1).ok_or_else(|| {
             FileError::Unsupported(format!(
-                "numpy saves several one-byte types as {descr}: name this one, as with --dtype e4m3fn"
+                "numpy saves several one-byte types as {descr}: name this one, as with {}",
+                hints.name(Hint::DType(Some(DType::F8E4M3)))
             ))
         })?,
         object if object.starts_with('O') => return Err(FileError::Pickle),

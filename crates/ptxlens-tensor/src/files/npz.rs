@@ -7,8 +7,7 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::tensor_file::{Array, Entry};
-use super::{FileError, npy};
-use crate::DType;
+use super::{FileError, FileOptions, npy};
 
 pub(super) type Archive = ZipArchive<BufReader<File>>;
 
@@ -16,7 +15,7 @@ pub(super) type Archive = ZipArchive<BufReader<File>>;
 pub(super) fn read(
     file: BufReader<File>,
     len: u64,
-    one_byte: Option<DType>,
+    hints: &FileOptions,
 ) -> Result<(Archive, Vec<Entry>), FileError> {
     let mut archive = ZipArchive::new(file).map_err(problem)?;
     let (mut entries, mut packed) = (Vec::new(), 0_u64);
@@ -34,7 +33,7 @@ pub(super) fn read(
         }
         if !member.is_dir() {
             let size = member.size();
-            let array = npy::read(&mut member, size, one_byte).and_then(|it| filling(size, it));
+            let array = npy::read(&mut member, size, hints).and_then(|it| filling(size, it));
             entries.push(Entry {
                 name: Some(name.strip_suffix(".npy").unwrap_or(&name).to_owned()),
                 array: array.map(|array| Array { member: index, ..array }),

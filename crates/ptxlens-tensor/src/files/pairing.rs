@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::tensor_file::TensorFile;
-use super::{FileError, FileOptions};
+use super::{FileError, FileOptions, Hint};
 use crate::Error;
 use crate::tensor::source::Header;
 use crate::text::{Plain, Tuple};
@@ -17,11 +17,11 @@ pub(super) struct Pair {
     pub(super) entries: [Option<usize>; 2],
 }
 
-/// The pairs to compare, in order of name: all of them, or the `wanted` one.
+/// The pairs to compare, in order of name: all of them, or the one that `hints` names.
 pub(super) fn pair(
     actual: &TensorFile,
     expected: &TensorFile,
-    wanted: Option<&str>,
+    hints: &FileOptions,
 ) -> Result<Vec<Pair>, Error> {
     let mut named: BTreeMap<&str, [Option<usize>; 2]> = BTreeMap::new();
     let mut lone = [None; 2];
@@ -38,7 +38,7 @@ pub(super) fn pair(
         }
     }
 
-    if let Some(wanted) = wanted {
+    if let Some(wanted) = hints.tensor.as_deref() {
         if !named.contains_key(wanted) {
             let problem = format!("no tensor is named {wanted:?}: {}", available(&named));
             return Err(Error::Selection(problem));
@@ -60,7 +60,8 @@ pub(super) fn pair(
             Ok(named.into_iter().map(pair).collect())
         }
         _ => Err(Error::Selection(format!(
-            "pick the tensor to compare with the lone array, as with --tensor NAME: {}",
+            "pick the tensor to compare with the lone array, as with {}: {}",
+            hints.name(Hint::Tensor),
             available(&named)
         ))),
     }

@@ -86,11 +86,11 @@ impl TensorFile {
 
         let lone = |array| vec![Entry { name: None, array: Ok(array) }];
         let (entries, container) = match Format::of(path, &start, len, hints)? {
-            Format::Npy => (lone(npy::read(&mut file, len, hints.dtype)?), Container::Plain(file)),
+            Format::Npy => (lone(npy::read(&mut file, len, hints)?), Container::Plain(file)),
             Format::Raw => (lone(format::raw(len, hints)?), Container::Plain(file)),
             Format::Safetensors => (safetensors::read(&mut file, len)?, Container::Plain(file)),
             Format::Npz => {
-                let (archive, entries) = npz::read(file, len, hints.dtype)?;
+                let (archive, entries) = npz::read(file, len, hints)?;
                 (entries, Container::Zip(archive))
             }
         };

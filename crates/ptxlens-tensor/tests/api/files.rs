@@ -90,7 +90,7 @@ fn other_bad_files_are_refused_with_their_cause() {
     assert_refused("a.npy", &npy("<f4", "(-1,)", &[]), "does not describe an array");
     assert_refused("a.npy", &npy_with(&"{".repeat(100_000), &[]), "does not describe an array");
     assert_refused("a.npy", b"hello, world", "does not start as a .npy file does");
-    assert_refused("a.bin", &[1; 16], "a raw dump needs both --dtype and --shape");
+    assert_refused("a.bin", &[1; 16], "a raw dump needs both a type and a shape");
     assert_refused("a.safetensors", &safetensors("{}", &[]), "holds no tensor");
     let header = r#"{"x":{"dtype":"F8_E8M0","shape":[1],"data_offsets":[0,1]}}"#;
     assert_refused("a.safetensors", &safetensors(header, &[0]), "F8_E8M0 cannot be compared");

@@ -4,8 +4,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
-use ptxlens_project::{Exact, Ptxas};
+use ptxlens_project::{Error, Exact, Ptxas};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Exact figures")]
@@ -25,7 +24,7 @@ pub struct ExactFlags {
 }
 
 impl ExactFlags {
-    pub fn source(&self) -> Result<Option<Exact>> {
+    pub fn source(&self) -> Result<Option<Exact>, Error> {
         Ok(match &self.ptxas {
             Some(program) => {
                 let time_limit = Duration::from_secs(self.ptxas_timeout.get().into());

@@ -18,6 +18,7 @@ pub use self::launch::check_gpu;
 pub use self::rules::Denied;
 use self::rules::RuleFlags;
 use crate::messages;
+use crate::vocabulary::FLAGS;
 
 #[derive(clap::Args)]
 pub struct Analysing {
@@ -81,6 +82,7 @@ impl Analysing {
     pub fn project(&self) -> Result<Project> {
         let mut project = self.config_file().map(Project::open).transpose()?.unwrap_or_default();
         let settings = &mut project.settings;
+        settings.options.vocabulary = FLAGS;
         self.launch.apply(settings)?;
         settings.kernel = self.kernel.as_deref().map(KernelFilter::new);
         settings.progress = messages::progress_bar();

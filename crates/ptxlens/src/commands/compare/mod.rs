@@ -11,8 +11,8 @@ use ptxlens_tensor::files::{FileComparison, FileOptions, compare_files_with};
 use ptxlens_tensor::{DType, Listing, MaxMismatches, Options, Slice, Visitor};
 
 use self::run::Run;
-use crate::Status;
 use crate::output::{Destination, Format};
+use crate::{Status, vocabulary};
 
 const AFTER_HELP: &str = "\
 With no tolerance, each tensor takes the default of the less precise of its two types. With several,
@@ -117,7 +117,8 @@ impl Compare {
         options = self.ulps.into_iter().fold(options, Options::ulps);
         options = self.max_mismatches.into_iter().fold(options, Options::max_mismatches);
         options = self.slice.iter().cloned().fold(options, Options::slice);
-        let mut files = self.tensor.iter().fold(FileOptions::new(), FileOptions::tensor);
+        let mut files = FileOptions::new().vocabulary(vocabulary::hint);
+        files = self.tensor.iter().fold(files, FileOptions::tensor);
         files = self.dtype.into_iter().fold(files, FileOptions::dtype);
         files = self.shape.as_deref().into_iter().fold(files, FileOptions::shape);
         compare_files_with(&self.actual, &self.expected, &files, &options, visitor)
