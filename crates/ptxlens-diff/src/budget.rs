@@ -100,7 +100,11 @@ impl Limit {
             ..Change::new(self.metric, self.bound, value, Severity::Critical)
         };
         breaks(value).then(|| {
-            if self.at_best.is_none_or(breaks) { change } else { change.in_doubt(vocabulary) }
+            if self.at_best.is_none_or(breaks) {
+                change
+            } else {
+                change.within_estimate_error(vocabulary)
+            }
         })
     }
 }

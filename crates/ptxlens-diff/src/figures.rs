@@ -122,7 +122,11 @@ impl Pair<'_> {
             change.severity = Severity::Info;
         }
         let change = change.at(self.after.register_place());
-        Some(if self.is_within_noise() { change.in_doubt(self.vocabulary) } else { change })
+        Some(if self.is_within_noise() {
+            change.within_estimate_error(self.vocabulary)
+        } else {
+            change
+        })
     }
 
     fn instructions(self, old: u32, new: u32) -> Option<Change> {
@@ -173,7 +177,7 @@ impl Pair<'_> {
         let is_sure =
             after.is_limited_apart_from_registers() && severity_from(lowest) == change.severity;
         Some(if self.is_within_noise() && !is_sure {
-            change.in_doubt(self.vocabulary)
+            change.within_estimate_error(self.vocabulary)
         } else {
             change
         })

@@ -85,7 +85,11 @@ pub(crate) fn of_added(kernel: &KernelSnapshot, vocabulary: Vocabulary) -> Vec<C
         let is_error = finding.level == Level::Error;
         let severity = if is_error { Severity::Critical } else { Severity::Warning };
         let change = change(finding, 0.0, figure(finding), severity);
-        if is_error && finding.rests_on_estimate { change.in_doubt(vocabulary) } else { change }
+        if is_error && finding.rests_on_estimate {
+            change.within_estimate_error(vocabulary)
+        } else {
+            change
+        }
     });
     changes.collect()
 }
@@ -94,9 +98,9 @@ fn judge(pair: Pair<'_>, old: Option<&FindingSnapshot>, new: &FindingSnapshot) -
     let Some(old) = old else {
         let change = change(new, 0.0, figure(new), Severity::Critical);
         let is_noise = may_be_noise(pair, new);
-        return new
-            .counts()
-            .then(|| if is_noise { change.in_doubt(pair.vocabulary) } else { change });
+        return new.counts().then(|| {
+            if is_noise { change.within_estimate_error(pair.vocabulary) } else { change }
+        });
     };
     let costs = old.cost.zip(new.cost);
     let Some((before, after)) = costs.filter(|&(a, b)| !pair.thresholds.is_negligible(a, b)) else {
@@ -116,7 +120,7 @@ fn judge(pair: Pair<'_>, old: Option<&FindingSnapshot>, new: &FindingSnapshot) -
         && pair.after.has_estimate()
         && growth <= pair.thresholds.spill_increase_critical;
     let is_noise = is_slight_spill || may_be_noise(pair, new);
-    Some(if is_noise { change.in_doubt(pair.vocabulary) } else { change })
+    Some(if is_noise { change.within_estimate_error(pair.vocabulary) } else { change })
 }
 
 fn may_be_noise(pair: Pair<'_>, finding: &FindingSnapshot) -> bool {

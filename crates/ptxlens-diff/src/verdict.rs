@@ -234,7 +234,7 @@ impl Change {
     }
 
     /// For a change that may be no more than the error of a register estimate.
-    pub(crate) fn in_doubt(self, vocabulary: Vocabulary) -> Self {
+    pub(crate) fn within_estimate_error(self, vocabulary: Vocabulary) -> Self {
         if self.severity == Severity::Info {
             return self;
         }

@@ -13,14 +13,29 @@ pub(super) struct Candidate {
     pub(super) fingerprints: Vec<u64>,
 }
 
+/// Which of several copies to keep: the greatest, field by field.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Merit {
+    is_linked: bool,
+    has_ptx: bool,
+    fingerprints: usize,
+}
+
+impl Candidate {
+    fn merit(&self) -> Merit {
+        Merit {
+            is_linked: !self.report.registers.is_lower_bound,
+            has_ptx: self.report.instruction_count.is_some(),
+            fingerprints: self.fingerprints.len(),
+        }
+    }
+}
+
 /// Copies are looked for within one scope: a folder that was walked, or a file that was named.
 pub(super) fn reports(scopes: Vec<(PathBuf, Vec<Candidate>)>) -> Vec<KernelReport> {
     let all = scopes.iter().flat_map(|(scope, found)| found.iter().map(move |it| (scope, it)));
     let mut best_first: Vec<_> = all.enumerate().collect();
-    best_first.sort_by_key(|(_, (_, Candidate { report, fingerprints }))| {
-        let has_ptx = report.instruction_count.is_some();
-        (report.registers.is_lower_bound, !has_ptx, Reverse(fingerprints.len()))
-    });
+    best_first.sort_by_key(|(_, (_, candidate))| Reverse(candidate.merit()));
     let mut is_copy = vec![false; best_first.len()];
     let mut seen = HashSet::new();
     for (index, (scope, Candidate { report, fingerprints })) in best_first {

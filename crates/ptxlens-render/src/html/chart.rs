@@ -75,12 +75,20 @@ impl Axis {
     }
 }
 
+/// What a curve does between two points.
+#[derive(Clone, Copy, PartialEq)]
+enum Interpolation {
+    Linear,
+    /// Each value holds until the next point.
+    Step,
+}
+
 impl Chart {
-    /// With `is_stepped`, each value holds until the next point.
     fn new(
         (title, x_label): (String, &'static str),
         (x, y): (Axis, Axis),
-        (points, is_stepped): (&[(f64, f64)], bool),
+        points: &[(f64, f64)],
+        interpolation: Interpolation,
         mark: Option<((f64, f64), String)>,
     ) -> Self {
         let place =
@@ -89,7 +97,7 @@ impl Chart {
         for (index, (across, up)) in points.iter().map(|&point| place(point)).enumerate() {
             let _ = match index {
                 0 => write!(path, "M{across} {up}"),
-                _ if is_stepped => write!(path, "H{across}V{up}"),
+                _ if interpolation == Interpolation::Step => write!(path, "H{across}V{up}"),
                 _ => write!(path, "L{across} {up}"),
             };
         }
@@ -152,7 +160,8 @@ pub(super) fn all(kernel: &KernelReport, detail: &Detail) -> Vec<Chart> {
             Some(Chart::new(
                 (format!("Occupancy against {what}"), x_label),
                 axes,
-                (&points, index != 1),
+                &points,
+                if index == 1 { Interpolation::Linear } else { Interpolation::Step },
                 Some(((own, share), label)),
             ))
         });
@@ -184,7 +193,13 @@ fn roofline(roofline: &Roofline) -> Option<Chart> {
     let unmarked = if own.is_none() { ". This kernel has no intensity to mark" } else { "" };
     let title =
         format!("Roofline: {} TFLOP/s on the {}{unmarked}", roofline.unit?, roofline.gpu.as_ref()?);
-    Some(Chart::new((title, "FLOPs per requested byte"), (x, y), (&points, false), mark))
+    Some(Chart::new(
+        (title, "FLOPs per requested byte"),
+        (x, y),
+        &points,
+        Interpolation::Linear,
+        mark,
+    ))
 }
 
 fn pressure(detail: &Detail) -> Option<Chart> {
@@ -205,7 +220,8 @@ fn pressure(detail: &Detail) -> Option<Chart> {
     Some(Chart::new(
         ("Live registers (an estimate)".to_owned(), "instructions, in the order written"),
         axes,
-        (&points, true),
+        &points,
+        Interpolation::Step,
         Some(mark),
     ))
 }

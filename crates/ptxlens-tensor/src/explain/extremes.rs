@@ -12,10 +12,20 @@ pub(super) struct Extremes {
     absolute: Top<f64, 1>,
     relative: Top<f64, 1>,
     ulps: Top<u64, 1>,
-    /// Ranked by not being finite, then by excess over the tolerance, then by distance.
-    worst: Top<(bool, f64, f64), WORST_KEPT>,
+    worst: Top<Badness, WORST_KEPT>,
     /// Each limit as it would have to be if it alone were raised; infinite if no value would do.
     needed: Limits,
+}
+
+/// How a mismatch ranks, least first.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Badness {
+    /// By its excess over the tolerance, and then by its distance.
+    Finite {
+        excess: f64,
+        delta: f64,
+    },
+    NonFinite,
 }
 
 impl Extremes {
@@ -35,14 +45,15 @@ impl Extremes {
     pub(super) fn add(&mut self, flat: usize, judged: &Judged) {
         let Some(gap) = judged.gap else {
             self.non_finite += 1;
-            return self.worst.offer((true, 0.0, 0.0), flat, judged);
+            return self.worst.offer(Badness::NonFinite, flat, judged);
         };
         self.absolute.offer(gap.delta, flat, judged);
         if let Some(relative) = gap.relative() {
             self.relative.offer(relative, flat, judged);
         }
         self.ulps.offer(gap.ulps, flat, judged);
-        self.worst.offer((false, self.rule.excess(gap), gap.delta), flat, judged);
+        let badness = Badness::Finite { excess: self.rule.excess(gap), delta: gap.delta };
+        self.worst.offer(badness, flat, judged);
         self.raise_limits(gap);
     }
 

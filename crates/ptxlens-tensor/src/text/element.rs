@@ -14,8 +14,8 @@ impl Display for ElementComparison {
             Verdict::NanGot => (BAD, "NaN got"),
         };
         let style = styled(f, style);
-        let [actual, expected] =
-            [self.actual, self.expected].map(|value| Shown(value, self.short_floats));
+        let [actual, expected] = [self.actual, self.expected]
+            .map(|value| Shown { value, short_floats: self.short_floats });
         write!(f, "{style}{} {verdict}: got {actual}, expected {expected}", Tuple(&self.index))?;
         if let Some(delta) = self.delta {
             let limit = self.tolerance.unwrap_or(f64::NAN);
@@ -51,20 +51,23 @@ impl Display for Ulps {
 
 impl Display for Value {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        Shown(*self, false).fmt(f)
+        Shown { value: *self, short_floats: false }.fmt(f)
     }
 }
 
-/// A value, and whether to show it with f32's digits: 0.1 and not 0.10000000149011612.
-struct Shown(Value, bool);
+struct Shown {
+    value: Value,
+    /// Whether to show it with f32's digits: 0.1 and not 0.10000000149011612.
+    short_floats: bool,
+}
 
 impl Display for Shown {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let real = |f: &mut Formatter<'_>, number: f64| match self.1 {
+        let real = |f: &mut Formatter<'_>, number: f64| match self.short_floats {
             true => Number(number as f32).fmt(f),
             false => Number(number).fmt(f),
         };
-        match self.0 {
+        match self.value {
             Value::Float(number) => real(f, number),
             Value::Int(whole) => write!(f, "{whole}"),
             Value::Complex(re, im) => {

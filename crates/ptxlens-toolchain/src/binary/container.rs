@@ -66,7 +66,9 @@ impl<E: From<BinaryError>> Walk<'_, E> {
             }
             Some(Container::Zip) => self.zip(bytes, member, depth)?,
             Some(Container::Elf) => {
-                for (is_relocatable, data) in fatbin_sections(bytes).map_err(here)? {
+                for FatbinSection { is_relocatable, data } in
+                    fatbin_sections(bytes).map_err(here)?
+                {
                     let modules =
                         if is_relocatable { &mut batch.relocatable } else { &mut batch.modules };
                     self.add(fatbin::parse_all(data).map_err(here)?, member, modules)?;
@@ -185,15 +187,19 @@ fn archive_members(bytes: &[u8]) -> Result<Vec<Member<'_>>, BinaryError> {
     members.collect()
 }
 
-/// Each with whether it holds relocatable code.
-fn fatbin_sections(bytes: &[u8]) -> Result<Vec<(bool, &[u8])>, BinaryError> {
+struct FatbinSection<'a> {
+    is_relocatable: bool,
+    data: &'a [u8],
+}
+
+fn fatbin_sections(bytes: &[u8]) -> Result<Vec<FatbinSection<'_>>, BinaryError> {
     let corrupt = |error| BinaryError::corrupt("ELF file", error);
     let (mut sections, mut overlap) = (Vec::new(), Overlap::within("ELF file", bytes));
     for section in object::File::parse(bytes).map_err(corrupt)?.sections() {
         let name = overlap.read(section.name_bytes().unwrap_or_default())?;
         if matches!(name, FINAL_SECTION | RELOCATABLE_SECTION) {
             let data = overlap.read(section.data().map_err(corrupt)?)?;
-            sections.push((name == RELOCATABLE_SECTION, data));
+            sections.push(FatbinSection { is_relocatable: name == RELOCATABLE_SECTION, data });
         }
     }
     Ok(sections)

@@ -91,7 +91,7 @@ impl<'a, 'f> Reader<'a, 'f> {
         }
         let note = sections.get(TOOL_NOTE).and_then(|note| note.data().ok()).unwrap_or_default();
         let is_linked = elf.kind() != ObjectKind::Relocatable;
-        let has_reserved = is_linked && arch_number(bytes).0 >= FIRST_WITH_RESERVED;
+        let has_reserved = is_linked && ElfArch::of(bytes).number >= FIRST_WITH_RESERVED;
         let mut reader = Self {
             sections,
             figures: HashMap::new(),
@@ -161,19 +161,28 @@ impl<'a, 'f> Reader<'a, 'f> {
 }
 
 fn arch(bytes: &[u8], note: &[u8]) -> String {
-    let (number, is_specific) = arch_number(bytes);
+    let ElfArch { number, is_specific } = ElfArch::of(bytes);
     let plain = format!("sm_{number}");
     let noted = word_after(note, "-arch ").and_then(|arch| arch.strip_prefix(&plain));
     let suffix = noted.filter(|suffix| matches!(*suffix, "a" | "f"));
     plain + suffix.unwrap_or(if is_specific { "a" } else { "" })
 }
 
-/// With whether it is an `a` target. Version 8 of the ABI moved both within `e_flags`, as LLVM's `ELF.h` lists them.
-fn arch_number(bytes: &[u8]) -> (u64, bool) {
-    let flags = number::<4>(bytes, 48).unwrap_or(0);
-    match number::<1>(bytes, 8) {
-        Some(8..) => (flags >> 8 & 0xff, flags & 0x8 != 0),
-        _ => (flags & 0xff, flags & 0x800 != 0),
+/// The architecture in a cubin's `e_flags`.
+struct ElfArch {
+    number: u64,
+    /// Whether it is an `a` target.
+    is_specific: bool,
+}
+
+impl ElfArch {
+    /// Version 8 of the ABI moved both fields, as LLVM's `ELF.h` lists them.
+    fn of(bytes: &[u8]) -> Self {
+        let flags = number::<4>(bytes, 48).unwrap_or(0);
+        match number::<1>(bytes, 8) {
+            Some(8..) => Self { number: flags >> 8 & 0xff, is_specific: flags & 0x8 != 0 },
+            _ => Self { number: flags & 0xff, is_specific: flags & 0x800 != 0 },
+        }
     }
 }
 
