@@ -1,0 +1,3 @@
+//! Decoded PTX.
+
+pub mod scalar;
