@@ -1,0 +1,50 @@
+//! Decodes comparisons and selections.
+
+use ptxlens_parser::Type::{self, *};
+use ptxlens_parser::{Comparison, Keyword, Modifier};
+
+use super::{Modifiers, Unsupported};
+use crate::scalar::{BoolOp, Compare, Scalar};
+
+const SELECTABLE: &[Type] = &[B16, B32, B64, U16, U32, U64, S16, S32, S64, F32, F64];
+
+pub(super) fn setp(m: &mut Modifiers) -> Result<Scalar, Unsupported> {
+    compare(Pred, m)
+}
+
+pub(super) fn set(m: &mut Modifiers) -> Result<Scalar, Unsupported> {
+    compare(m.type_among(&[U32, S32, F32])?, m)
+}
+
+pub(super) fn selp(m: &mut Modifiers) -> Result<Scalar, Unsupported> {
+    m.type_among(SELECTABLE).map(Scalar::Select)
+}
+
+fn compare(result: Type, m: &mut Modifiers) -> Result<Scalar, Unsupported> {
+    let source = m.type_among(&SELECTABLE[..9])?;
+    let test = test(source, m)?;
+    let combine = m.choose(&[
+        (Keyword::And, BoolOp::And),
+        (Keyword::Or, BoolOp::Or),
+        (Keyword::Xor, BoolOp::Xor),
+    ]);
+    Ok(Scalar::Compare(Compare { test, source, result, combine, flush: false }))
+}
+
+fn test(source: Type, m: &mut Modifiers) -> Result<Comparison, Unsupported> {
+    use Comparison::*;
+    let written = m.take_map(|modifier| match modifier {
+        Modifier::Comparison(test) => Some(test),
+        _ => None,
+    });
+    let is_unsigned = source.is_integer() && !source.is_signed();
+    match written.ok_or_else(|| m.missing("a comparison"))? {
+        test @ (Eq | Ne | Lt | Le | Gt | Ge) => Ok(test),
+        test @ (Equ | Neu | Ltu | Leu | Gtu | Geu | Num | Nan) if source.is_float() => Ok(test),
+        Lo if is_unsigned => Ok(Lt),
+        Ls if is_unsigned => Ok(Le),
+        Hi if is_unsigned => Ok(Gt),
+        Hs if is_unsigned => Ok(Ge),
+        test => Err(Unsupported::Modifier(format!(".{test}"))),
+    }
+}
