@@ -2,9 +2,13 @@
 
 use ptxlens_parser::{Comparison, Type};
 
-use super::{IntegerType, Outcome, Visitor, is_true};
+use super::float::{Format, pair_stride};
+use super::{IntegerType, Outcome, Visitor, is_true, low_bits};
 
 /// A comparison of `a` with `b`.
+///
+/// The second predicate of `setp` comes from the complement of the test, or for a packed type from
+/// the test of the high elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Compare {
     /// The test. Decoding turns `lo`, `ls`, `hi` and `hs` into `lt`, `le`, `gt` and `ge`.
@@ -50,20 +54,51 @@ impl Compare {
 
     #[inline(always)]
     pub(super) fn specialize<V: Visitor>(self, v: V) -> V::Output {
+        let is_plain = self.result == Type::Pred && pair_stride(self.source).is_none();
+        let with_complement = |p: bool| Outcome { value: p.into(), flag: !p };
         let relations = Relations::accepted_by(self.test);
-        let ty = IntegerType::with_layout_of(self.source);
-        let truth = if self.result == Type::F32 {
-            0x3f80_0000
-        } else {
-            super::low_bits(self.result.bits())
-        };
-        let finish = move |p: bool, q| Outcome { value: if p { truth } else { 0 }, flag: q };
-        let holds = move |a, b| relations.hold(ty.rank(a), ty.rank(b));
         match self.combine {
-            None => v.visit_with_flag(move |[a, b]| finish(holds(a, b), !holds(a, b))),
-            Some(op) => v.visit_with_flag(move |[a, b, c]| {
-                finish(op.apply(holds(a, b), is_true(c)), op.apply(!holds(a, b), is_true(c)))
-            }),
+            None if is_plain && self.source.is_float() => {
+                let (format, flush) = (Format::of(self.source), self.flush);
+                v.visit_with_flag(move |[a, b]| {
+                    with_complement(relations.floats(format, flush, a, b))
+                })
+            }
+            None if is_plain => {
+                let ty = IntegerType::with_layout_of(self.source);
+                v.visit_with_flag(move |[a, b]| with_complement(relations.integers(ty, a, b)))
+            }
+            None => v.visit_with_flag(move |[a, b]| self.apply(a, b, false)),
+            Some(_) => v.visit_with_flag(move |[a, b, c]| self.apply(a, b, is_true(c))),
+        }
+    }
+
+    fn apply(self, a: u64, b: u64, c: bool) -> Outcome {
+        let stride = pair_stride(self.source);
+        let first = self.holds(a, b);
+        // The second predicate is the high elements' answer, or else the complement.
+        let second = stride.map_or(!first, |stride| self.holds(a >> stride, b >> stride));
+        let [p, q] = [first, second].map(|it| self.combine.map_or(it, |op| op.apply(it, c)));
+        let truth = match stride {
+            _ if self.result.is_float() => Format::of(self.result).one(),
+            Some(stride) if self.result != Type::Pred => low_bits(stride),
+            _ => low_bits(self.result.bits()),
+        };
+        let high = match stride {
+            Some(stride) if q && self.result != Type::Pred => truth << stride,
+            _ => 0,
+        };
+        Outcome { value: high | if p { truth } else { 0 }, flag: q }
+    }
+
+    /// The test alone, on the low elements.
+    #[inline]
+    pub(super) fn holds(self, a: u64, b: u64) -> bool {
+        let relations = Relations::accepted_by(self.test);
+        if self.source.is_float() {
+            relations.floats(Format::of(self.source), self.flush, a, b)
+        } else {
+            relations.integers(IntegerType::with_layout_of(self.source), a, b)
         }
     }
 }
@@ -90,11 +125,19 @@ impl Relations {
     }
 
     #[inline]
-    fn hold<T: PartialOrd>(self, a: T, b: T) -> bool {
-        let (less, equal, greater) = (a < b, a == b, a > b);
-        (self.less & less)
-            | (self.equal & equal)
-            | (self.greater & greater)
-            | (self.unordered & !(less | equal | greater))
+    fn integers(self, ty: IntegerType, a: u64, b: u64) -> bool {
+        self.ordered(ty.rank(a), ty.rank(b))
+    }
+
+    #[inline]
+    fn floats(self, format: Format, flush: bool, a: u64, b: u64) -> bool {
+        let rank = |bits| format.rank(format.flushed(bits, flush));
+        let ordered = self.ordered(rank(a), rank(b));
+        if format.is_nan(a) | format.is_nan(b) { self.unordered } else { ordered }
+    }
+
+    #[inline]
+    fn ordered<T: Ord>(self, a: T, b: T) -> bool {
+        (self.less & (a < b)) | (self.equal & (a == b)) | (self.greater & (a > b))
     }
 }

@@ -5,6 +5,10 @@
 //! type's width, and a predicate is 0 or 1. Reading operands, negating a predicate source and
 //! extending a result to a wider register are left to the caller.
 //!
+//! Results are the same on every host. Not modelled are the video instructions, stochastic
+//! rounding, `fma.oob`, scaled conversions, the types `.s2f6x2` and `.ue5m3x2`, and the `.ftz` that
+//! an `sm_1x` target implies.
+//!
 //! ```
 //! use ptxlens_ir::scalar::{IntegerOp, IntegerType, Scalar};
 //!
@@ -13,15 +17,19 @@
 //! ```
 
 mod compare;
+mod convert;
 mod decode;
+mod float;
 mod integer;
 mod signature;
 mod visitor;
 
-use ptxlens_parser::Type;
+use ptxlens_parser::{Comparison, Type};
 
 pub use compare::{BoolOp, Compare};
+pub use convert::Convert;
 pub use decode::{NotScalar, Unsupported};
+pub use float::{Approximation, Clamp, Extremum, Float, FloatClass, FloatOp, RoundingMode};
 pub use integer::{
     CarryOp, Direction, ExtendedOp, Half, IntegerOp, IntegerType, OutOfRange, PermuteMode, Product,
 };
@@ -39,10 +47,36 @@ pub enum Scalar {
     Packed(IntegerOp, Type),
     /// Extended-precision arithmetic, which reads or writes the carry.
     Extended(ExtendedOp, IntegerType),
+    /// Floating-point arithmetic.
+    Float(Float),
     /// `setp` and `set`.
     Compare(Compare),
     /// `selp`: `c ? a : b`.
     Select(Type),
+    /// `slct`: `c >= 0 ? a : b`.
+    SelectBySign {
+        /// The type of `a` and `b`.
+        ty: Type,
+        /// The type of `c`.
+        condition: Type,
+        /// `.ftz`: a subnormal `c` counts as zero.
+        flush: bool,
+    },
+    /// `testp`
+    Classify(FloatClass, Type),
+    /// `cvt` between integers.
+    Resize {
+        /// The type of the result.
+        to: IntegerType,
+        /// The type of the source.
+        from: IntegerType,
+        /// `.sat`: the value is clamped, not truncated.
+        saturate: bool,
+    },
+    /// `cvt` from or to a floating-point type.
+    Convert(Convert),
+    /// `cvt.pack`: `a` and `b`, saturated to this type, are shifted into `c` in that order.
+    Pack(IntegerType),
 }
 
 impl Scalar {
@@ -65,11 +99,32 @@ impl Scalar {
             Self::Integer(op, ty) => integer::specialize(op, ty, visitor),
             Self::Packed(op, ty) => integer::specialize_packed(op, ty, visitor),
             Self::Extended(op, ty) => op.specialize(ty, visitor),
+            Self::Float(float) => float.specialize(visitor),
             Self::Compare(compare) => compare.specialize(visitor),
             Self::Select(ty) => {
                 let mask = low_bits(ty.bits());
                 visitor.visit(move |[a, b, c]| (if is_true(c) { a } else { b }) & mask)
             }
+            Self::SelectBySign { ty, condition, flush } => {
+                let mask = low_bits(ty.bits());
+                let test = Compare { flush, ..Compare::new(Comparison::Ge, condition) };
+                visitor.visit(move |[a, b, c]| (if test.holds(c, 0) { a } else { b }) & mask)
+            }
+            Self::Classify(class, ty) => {
+                let format = float::Format::of(ty);
+                visitor.visit(move |[a]| class.contains(format, a).into())
+            }
+            Self::Resize { to, from, saturate: false } => {
+                visitor.visit(move |[a]| to.truncate(from.extend(a)))
+            }
+            Self::Resize { to, from, saturate: true } => {
+                visitor.visit(move |[a]| to.saturate(from.number(a)))
+            }
+            Self::Convert(convert) => convert.specialize(visitor),
+            Self::Pack(to) if to.bits >= 16 => {
+                visitor.visit(move |[a, b]| convert::pack(to, a, b, 0))
+            }
+            Self::Pack(to) => visitor.visit(move |[a, b, c]| convert::pack(to, a, b, c)),
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use ptxlens_parser::Type;
 
-use super::{CarryOp, Compare, ExtendedOp, IntegerOp, IntegerType, Product, Scalar};
+use super::{
+    CarryOp, Compare, Convert, ExtendedOp, Float, IntegerOp, IntegerType, Product, Scalar,
+};
 
 /// The most values that an operation reads, the carry included.
 pub const MAX_SOURCES: usize = 5;
@@ -66,6 +68,15 @@ impl Scalar {
             Self::Extended(op, ty) => extended(op, ty),
             Self::Compare(compare) => comparison(compare),
             Self::Select(ty) => Signature::new(ty, &[ty, ty, Type::Pred]),
+            Self::SelectBySign { ty, condition, .. } => Signature::new(ty, &[ty, ty, condition]),
+            Self::Classify(_, ty) => Signature::new(Type::Pred, &[ty]),
+            Self::Float(float) => floating(float),
+            Self::Resize { to, from, .. } => conversion(numeric(to), &[numeric(from)]),
+            Self::Convert(convert @ Convert { to, from, .. }) => {
+                conversion(to, &[from; 2][..convert.source_count()])
+            }
+            Self::Pack(to) if to.bits >= 16 => Signature::new(Type::U32, &[Type::S32; 2]),
+            Self::Pack(_) => Signature::new(Type::U32, &[Type::S32, Type::S32, Type::B32]),
         }
     }
 }
@@ -80,7 +91,9 @@ fn integer(op: IntegerOp, ty: IntegerType) -> Signature {
         Mad(Product::Wide) => Signature::new(wide, &[number, number, wide]),
         Add | Sub | AddSat | SubSat | Mul(_) | Mul24(_) | Div | Rem | Min | Max | MinRelu
         | MaxRelu => Signature::uniform(number, 2),
-        Mad(_) | MadHighSat | Mad24(_) | Mad24HighSat | Sad => Signature::uniform(number, 3),
+        Mad(_) | MadHighSat | Clmad(_) | Mad24(_) | Mad24HighSat | Sad => {
+            Signature::uniform(number, 3)
+        }
         Dp4a { b_is_signed } | Dp2a { b_is_signed, .. } => {
             let word = |is_signed| if is_signed { S32 } else { U32 };
             let sum = word(ty.is_signed || b_is_signed);
@@ -113,6 +126,15 @@ fn extended(op: ExtendedOp, ty: IntegerType) -> Signature {
         reads_carry: op.reads_carry,
         ..Signature::uniform(numeric(ty), if matches!(op.op, CarryOp::Mad(_)) { 3 } else { 2 })
     }
+}
+
+fn floating(Float { op, ty, narrow_sources, .. }: Float) -> Signature {
+    let narrow = narrow_sources.unwrap_or(ty);
+    Signature::new(ty, &[narrow, narrow, ty][3 - op.source_count()..])
+}
+
+fn conversion(to: Type, sources: &[Type]) -> Signature {
+    Signature { allows_wider_registers: true, ..Signature::new(to, sources) }
 }
 
 fn comparison(Compare { source, result, combine, .. }: Compare) -> Signature {

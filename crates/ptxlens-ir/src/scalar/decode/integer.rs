@@ -32,7 +32,10 @@ fn allows(opcode: Opcode, ty: Type) -> bool {
         Abs | Neg if !ty.is_signed() => return false,
         Mul24 | Mad24 | Dp2a | Dp4a | Lop3 | Shf | Bmsk | Szext | Prmt | Fns => 32..=32,
         Bfe | Bfi | Popc | Clz | Brev | Bfind => 32..=64,
-        _ => 16..=64,
+        Clmad => 64..=64,
+        Add | Sub | Mul | Mad | Sad | Div | Rem | Min | Max | Abs | Neg => 16..=64,
+        And | Or | Xor | Not | Cnot | Shl | Shr => 16..=64,
+        _ => return false,
     };
     ty.is_integer() && widths.contains(&ty.bits())
 }
@@ -59,6 +62,7 @@ fn operation(opcode: Opcode, ty: IntegerType, m: &mut Modifiers) -> Result<Integ
             Half::High if is_s32 && m.take(Keyword::Sat) => Mad24HighSat,
             half => Mad24(half),
         },
+        Opcode::Clmad => Clmad(half(m)?),
         Opcode::Sad => Sad,
         Opcode::Div => Div,
         Opcode::Rem => Rem,

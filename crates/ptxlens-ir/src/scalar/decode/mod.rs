@@ -4,13 +4,16 @@
 //! none can be ignored.
 
 mod compare;
+mod convert;
+mod float;
 mod integer;
 mod modifiers;
 
 use ptxlens_parser::{Class, Mnemonic, Opcode, Type};
 
 use self::modifiers::Modifiers;
-use super::Scalar;
+use super::FloatOp::{Max, Min};
+use super::{Float, Scalar};
 
 /// Why a mnemonic has no [`Scalar`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -41,7 +44,7 @@ pub enum Unsupported {
 }
 
 impl Scalar {
-    /// The operation that `mnemonic` names.
+    /// The operation that `mnemonic` names. Follow it with [`Self::with_source_count`].
     pub fn decode(mnemonic: &Mnemonic) -> Result<Self, NotScalar> {
         let opcode = mnemonic.opcode().filter(|&it| is_scalar(it)).ok_or(NotScalar::OtherOpcode)?;
         let mut modifiers = Modifiers::of(mnemonic);
@@ -50,10 +53,29 @@ impl Scalar {
             Opcode::Setp => compare::setp(&mut modifiers),
             Opcode::Set => compare::set(&mut modifiers),
             Opcode::Selp => compare::selp(&mut modifiers),
+            Opcode::Slct => compare::slct(&mut modifiers),
+            Opcode::Testp => compare::testp(&mut modifiers),
+            Opcode::Cvt => convert::decode(&mut modifiers),
+            _ if mnemonic.types().next().is_some_and(Type::is_float) => {
+                float::decode(opcode, &mut modifiers).map(Self::Float)
+            }
             _ => integer::decode(opcode, &mut modifiers),
         }?;
         modifiers.finish()?;
         Ok(scalar)
+    }
+
+    /// The form that has `count` source operands, if there is one.
+    ///
+    /// Only the operands tell a `min.f32` or `max.f32` of three sources from one of two.
+    pub fn with_source_count(mut self, count: usize) -> Option<Self> {
+        if let Self::Float(Float { op: Min(extremum) | Max(extremum), ty: Type::F32, .. }) =
+            &mut self
+            && !extremum.of_magnitudes
+        {
+            extremum.is_ternary = count == 3;
+        }
+        (self.signature().sources().len() == count).then_some(self)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The modifiers that no decoder has accounted for yet.
 
-use ptxlens_parser::{Keyword, Mnemonic, Modifier, Type};
+use ptxlens_parser::{Keyword, Mnemonic, Modifier, Rounding, Type};
 
 use super::Unsupported;
 
@@ -28,6 +28,20 @@ impl<'a> Modifiers<'a> {
         self.take_map(|modifier| {
             Some(choices.iter().find(|choice| modifier == Modifier::Keyword(choice.0))?.1)
         })
+    }
+
+    /// Takes a rounding modifier that is one of `allowed`. Any other is an error.
+    pub fn rounding(&mut self, allowed: &[Rounding]) -> Result<Option<Rounding>, Unsupported> {
+        let rounding = self.take_map(|modifier| match modifier {
+            Modifier::Rounding(rounding) => Some(rounding),
+            _ => None,
+        });
+        match rounding {
+            Some(other) if !allowed.contains(&other) => {
+                Err(Unsupported::Modifier(format!(".{other}")))
+            }
+            _ => Ok(rounding),
+        }
     }
 
     /// Takes the next type, whatever it is.

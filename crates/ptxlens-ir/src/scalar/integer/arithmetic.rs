@@ -24,6 +24,12 @@ pub(super) fn multiply_24(ty: IntegerType, half: Half, a: u64, b: u64) -> u64 {
     ty.truncate(if half == Half::High { product >> 16 } else { product })
 }
 
+pub(super) fn multiply_carryless(half: Half, a: u64, b: u64) -> u64 {
+    let terms = (0..64).filter(|bit| a >> bit & 1 != 0).map(|bit| u128::from(b) << bit);
+    let product = terms.fold(0, |sum, term| sum ^ term);
+    (if half == Half::High { product >> 64 } else { product }) as u64
+}
+
 #[inline]
 pub(super) fn divide(ty: IntegerType, a: u64, b: u64) -> u64 {
     let (a, b) = (ty.extend(a), ty.extend(b));

@@ -16,7 +16,8 @@ pub use op::{Direction, Half, IntegerOp, OutOfRange, PermuteMode, Product};
 pub use types::IntegerType;
 
 use self::arithmetic::{
-    divide, dot_product, maximum, minimum, multiply_24, multiply_high, multiply_wide, remainder,
+    divide, dot_product, maximum, minimum, multiply_24, multiply_carryless, multiply_high,
+    multiply_wide, remainder,
 };
 use super::{Outcome, Scalar, Visitor, is_true};
 
@@ -46,6 +47,7 @@ pub(super) fn specialize<V: Visitor>(op: IntegerOp, ty: IntegerType, v: V) -> V:
         Mad24HighSat => {
             v.visit(move |[a, b, c]| add_saturated(multiply_24(ty, Half::High, a, b), c))
         }
+        Clmad(half) => v.visit(move |[a, b, c]| cut(multiply_carryless(half, a, b) ^ c)),
         Sad => v.visit(move |[a, b, c]| add(ty.rank(a).abs_diff(ty.rank(b)), c)),
         Div => v.visit(move |[a, b]| divide(ty, a, b)),
         Rem => v.visit(move |[a, b]| remainder(ty, a, b)),

@@ -25,6 +25,8 @@ pub enum IntegerOp {
     Mad24(Half),
     /// The high `Mul24` plus `c`, saturated.
     Mad24HighSat,
+    /// Half of the carry-less product of `a` and `b`, xor `c`.
+    Clmad(Half),
     /// `|a - b| + c`
     Sad,
     /// `a / b`, truncated. The ISA leaves `a / 0` open: here it is `a` if signed, else 0.
