@@ -43,7 +43,8 @@ fn arithmetic(op: FloatOp, ty: Type, m: &mut Modifiers) -> Result<Float, Unsuppo
         Modifier::Type(narrow @ (F16 | Bf16)) if ty == F32 && op != FloatOp::Mul => Some(narrow),
         _ => None,
     });
-    let rounding = mode(m.rounding(if is_half { &[Rounding::Rn] } else { DIRECTIONS })?);
+    let has_directions = !is_half || (is_fma && matches!(ty, Bf16 | Bf16x2));
+    let rounding = mode(m.rounding(if has_directions { DIRECTIONS } else { &[Rounding::Rn] })?);
     let clamp = if matches!(ty, F16 | F16x2 | F32) && m.take(Keyword::Sat) {
         Some(Clamp::Unit)
     } else {

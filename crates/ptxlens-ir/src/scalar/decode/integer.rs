@@ -44,7 +44,7 @@ fn operation(opcode: Opcode, ty: IntegerType, m: &mut Modifiers) -> Result<Integ
     use IntegerOp::*;
     let is_s32 = ty == IntegerType::S32;
     Ok(match opcode {
-        Opcode::Add if is_s32 && m.take(Keyword::Sat) => AddSat,
+        Opcode::Add if ty.bits == 32 && m.take(Keyword::Sat) => AddSat,
         Opcode::Sub if is_s32 && m.take(Keyword::Sat) => SubSat,
         Opcode::Min if is_s32 && m.take(Keyword::Relu) => MinRelu,
         Opcode::Max if is_s32 && m.take(Keyword::Relu) => MaxRelu,

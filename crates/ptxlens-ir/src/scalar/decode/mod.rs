@@ -1,7 +1,8 @@
 //! From a mnemonic to the operation that it names.
 //!
 //! Each decoder takes the modifiers that its form allows. One that is left over is an error, so
-//! none can be ignored.
+//! none can be ignored. Some forms that today's ptxas refuses are accepted, where they are old or
+//! have only one possible meaning.
 
 mod compare;
 mod convert;
