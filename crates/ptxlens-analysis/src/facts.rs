@@ -23,7 +23,7 @@ impl<'k> Program<'k> {
                 "its jump tables have more than {MAX_TABLE_ENTRIES} entries in all"
             ));
         }
-        let cfg = Cfg::build(&code);
+        let cfg = code.control_flow();
         if cfg.loops.values().any(|found| found.depth > MAX_LOOP_DEPTH) {
             return Err(format!("its loops nest more than {MAX_LOOP_DEPTH} deep"));
         }

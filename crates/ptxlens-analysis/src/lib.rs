@@ -7,7 +7,6 @@ mod detail;
 mod error;
 mod facts;
 mod flow;
-mod index;
 mod ir;
 mod kernel;
 mod lanes;

@@ -1,3 +1,5 @@
 //! Decoded PTX.
 
+pub mod cfg;
+pub mod index;
 pub mod scalar;

@@ -5,11 +5,11 @@ use ptxlens_report::Space;
 
 use crate::facts::{Facts, Program};
 use crate::flow::BlockId;
-use crate::index::Table;
 use crate::ir::{Inst, InstId, Kind, Operand};
 use crate::lanes::Split;
 use crate::limits::{Budget, OverBudget};
 use crate::memory::first_site_from;
+use ptxlens_ir::index::Table;
 
 pub(crate) struct Divergent {
     pub(crate) barrier: InstId,
@@ -33,19 +33,20 @@ pub(crate) fn divergent_barriers(
     }
     let barrier_in: Table<BlockId, _> = cfg
         .blocks()
-        .map(|block| cfg.effects(code, block).find(|&id| code.is_block_barrier(id)))
+        .map(|block| code.effects_in(cfg, block).find(|&id| code.is_block_barrier(id)))
         .collect();
     if barrier_in.values().all(Option::is_none) {
         return Ok(());
     }
     let goes_on = leads_to(&facts.program, has_effect);
     let meets_barrier = leads_to(&facts.program, |inst| inst.op.kind == Kind::Barrier);
-    let mut seen: Table<BlockId, Option<(BlockId, BlockId)>> = Table::filled(cfg.len(), None);
-    let mut budget = Budget::for_pairs_of(cfg.len());
+    let mut seen: Table<BlockId, Option<(BlockId, BlockId)>> =
+        Table::filled(cfg.block_count(), None);
+    let mut budget = Budget::for_pairs_of(cfg.block_count());
     for (block, visits) in facts.trace.blocks.iter() {
         let split = visits.split.filter(|&split| is_evidence(facts, split));
         let (Some(split), Some(meeting), Some(branch)) =
-            (split, cfg.post_dominators.parent(block), cfg.branch(code, block))
+            (split, cfg.post_dominators.parent(block), code.branch_of(cfg, block))
         else {
             continue;
         };
@@ -120,7 +121,7 @@ fn checks_again(
         operands.iter().filter_map(|&operand| Some(&code.insts[values.maker(operand)?])).collect()
     };
     let compared = |block| -> Vec<_> {
-        let guard = cfg.branch(code, block).and_then(|branch| code.guard(&code.insts[branch]));
+        let guard = code.branch_of(cfg, block).and_then(|branch| code.guard(&code.insts[branch]));
         let parts = makers(guard.as_slice()).into_iter().flat_map(|inst| match inst.op.kind {
             Kind::And | Kind::Or | Kind::Not => makers(code.sources(inst)),
             _ => vec![inst],
@@ -131,7 +132,7 @@ fn checks_again(
             .collect()
     };
     let first = compared(block);
-    !cfg.effects(code, later).any(|id| has_effect(&code.insts[id]))
+    !code.effects_in(cfg, later).any(|id| has_effect(&code.insts[id]))
         && compared(later).iter().any(|again| first.contains(again))
 }
 
@@ -150,10 +151,10 @@ fn leads_to(
     Program { code, cfg, .. }: &Program<'_>,
     is_wanted: fn(&Inst<'_>) -> bool,
 ) -> Table<BlockId, bool> {
-    let mut leads = Table::filled(cfg.len(), false);
+    let mut leads = Table::filled(cfg.block_count(), false);
     let mut work: Vec<_> = cfg
         .blocks()
-        .filter(|&block| cfg.effects(code, block).any(|id| is_wanted(&code.insts[id])))
+        .filter(|&block| code.effects_in(cfg, block).any(|id| is_wanted(&code.insts[id])))
         .collect();
     while let Some(block) = work.pop() {
         if !std::mem::replace(&mut leads[block], true) {

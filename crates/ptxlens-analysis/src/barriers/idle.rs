@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 
 use crate::facts::Program;
 use crate::flow::BlockId;
-use crate::index::Table;
 use crate::ir::{Inst, InstId, Kind};
+use ptxlens_ir::index::Table;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Side {
@@ -54,7 +54,7 @@ fn unneeded(
 ) -> FxHashSet<InstId> {
     let mut idle = FxHashSet::default();
     // Whether an access can reach the edge of each block that faces that side.
-    let mut is_reached: Table<BlockId, bool> = Table::filled(cfg.len(), false);
+    let mut is_reached: Table<BlockId, bool> = Table::filled(cfg.block_count(), false);
     let mut work: Vec<_> = cfg.blocks().collect();
     while let Some(block) = work.pop() {
         let mut has_access = is_reached[block];
@@ -70,11 +70,11 @@ fn unneeded(
         };
         let onwards = match side {
             Side::Before => {
-                cfg.effects(code, block).for_each(step);
+                code.effects_in(cfg, block).for_each(step);
                 &cfg.successors[block]
             }
             Side::After => {
-                cfg.effects(code, block).rev().for_each(step);
+                code.effects_in(cfg, block).rev().for_each(step);
                 &cfg.predecessors[block]
             }
         };

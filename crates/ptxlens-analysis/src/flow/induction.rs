@@ -4,8 +4,8 @@ use ptxlens_parser::{Comparison, StateSpace};
 
 use super::{BlockId, Loop, LoopId};
 use crate::facts::Program;
-use crate::index::Table;
 use crate::ir::{InstId, Kind, Operand, Product, Value};
+use ptxlens_ir::index::Table;
 
 /// Instructions looked at to settle one question.
 const SEARCH_BUDGET: u32 = 96;
@@ -69,7 +69,7 @@ impl Inductions {
 
     fn counter_at(&self, program: &Program<'_>, within: Loop, block: BlockId) -> Option<Counter> {
         let Program { code, cfg, values } = program;
-        let branch = &code.insts[cfg.branch(code, block)?];
+        let branch = &code.insts[code.branch_of(cfg, block)?];
         let (guard, &[untaken, taken]) = (code.guard(branch)?, &cfg.successors[block]) else {
             return None;
         };

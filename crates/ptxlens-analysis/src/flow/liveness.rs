@@ -4,13 +4,14 @@
 use std::collections::BinaryHeap;
 
 use super::{BlockId, Cfg};
-use crate::index::{Id, Lists, Table, ids};
 use crate::ir::Value;
 use crate::limits::MAX_LIVE_ENTRIES;
+use ptxlens_ir::ids;
+use ptxlens_ir::index::{Id, Lists, Table};
 
 ids! {
     /// 64 consecutive values.
-    Batch;
+    pub(crate) Batch;
 }
 
 /// The values live on entry to each block.
@@ -38,11 +39,11 @@ impl LiveIn {
                 pairs.iter().map(|&(value, block)| (Batch(value.0 / 64), (block, value.0 % 64)));
             Lists::group(batches, bits)
         });
-        let mut blocks: Table<BlockId, Bits> = Table::filled(cfg.len(), Bits::default());
+        let mut blocks: Table<BlockId, Bits> = Table::filled(cfg.block_count(), Bits::default());
         let (mut entries, mut reached, mut count) =
-            (Vec::with_capacity(4 * cfg.len()), Vec::with_capacity(cfg.len()), 0);
+            (Vec::with_capacity(4 * cfg.block_count()), Vec::with_capacity(cfg.block_count()), 0);
         // The latest block first, so that most are done once.
-        let mut work = BinaryHeap::with_capacity(cfg.len());
+        let mut work = BinaryHeap::with_capacity(cfg.block_count());
         for batch in (0..batches).map(Batch::new) {
             written[batch].iter().for_each(|&(block, bit)| blocks[block].written |= 1 << bit);
             let mut add = |bits: &mut Bits, work: &mut BinaryHeap<_>, block, live: u64| {
@@ -74,7 +75,7 @@ impl LiveIn {
                 return None;
             }
         }
-        Some(Self(Lists::group(cfg.len(), entries.iter().copied())))
+        Some(Self(Lists::group(cfg.block_count(), entries.iter().copied())))
     }
 
     pub(crate) fn count(&self, block: BlockId) -> usize {

@@ -1,8 +1,8 @@
 //! The registers whose values may have to be merged where control flow meets.
 
 use super::{BlockId, Cfg, LiveIn};
-use crate::index::{Lists, Table};
 use crate::ir::{Code, Value};
+use ptxlens_ir::index::{Lists, Table};
 
 pub(super) struct Merging {
     pub(super) live: LiveIn,

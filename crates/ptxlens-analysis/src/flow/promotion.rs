@@ -3,8 +3,8 @@
 use ptxlens_parser::{Class, Opcode, Type};
 
 use crate::facts::Program;
-use crate::index::Table;
 use crate::ir::{Inst, InstId, Kind, Operand, Value};
+use ptxlens_ir::index::Table;
 
 pub(crate) struct Promotion {
     pub(crate) widening: InstId,

@@ -3,9 +3,9 @@
 use ptxlens_parser::StateSpace;
 
 use crate::facts::Program;
-use crate::index::Table;
 use crate::ir::{Inst, Kind, Operand, Value};
 use crate::limits::MAX_SWEEPS;
+use ptxlens_ir::index::Table;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Origin {

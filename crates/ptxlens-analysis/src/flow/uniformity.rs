@@ -8,10 +8,10 @@ use ptxlens_parser::{Keyword, Opcode, SpecialRegister, StateSpace};
 use super::{BlockId, LoopId, Spaces};
 use crate::Block;
 use crate::facts::Program;
-use crate::index::{Lists, Table};
 use crate::ir::{Inst, InstId, Kind, Operand, Value};
 use crate::limits::{Budget, MAX_SWEEPS};
 use ptxlens_hardware::WARP_SIZE;
+use ptxlens_ir::index::{Lists, Table};
 
 /// The largest group of threads that agree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,8 +55,8 @@ impl Uniformity {
         let sources = Sources { program, spaces, block };
         let mut found = Self {
             values: Table::filled(values.len(), Spread::default()),
-            branches: Table::filled(cfg.len(), Spread::default()),
-            joins: Table::filled(cfg.len(), Spread::default()),
+            branches: Table::filled(cfg.block_count(), Spread::default()),
+            joins: Table::filled(cfg.block_count(), Spread::default()),
             loops: Table::filled(cfg.loops.len(), Spread::default()),
             is_over_budget: deciders.is_none(),
         };
@@ -265,9 +265,9 @@ impl Sources<'_, '_> {
 /// For each block with phis, the branches between its dominator and it that have not rejoined before it. `None` if
 /// finding them is over budget.
 fn deciders(Program { cfg, values, .. }: &Program<'_>) -> Option<Lists<BlockId, BlockId>> {
-    let mut seen: Table<BlockId, Option<BlockId>> = Table::filled(cfg.len(), None);
+    let mut seen: Table<BlockId, Option<BlockId>> = Table::filled(cfg.block_count(), None);
     let (mut pairs, mut work, mut budget) =
-        (Vec::new(), Vec::new(), Budget::for_pairs_of(cfg.len()));
+        (Vec::new(), Vec::new(), Budget::for_pairs_of(cfg.block_count()));
     for join in cfg.blocks().filter(|&block| !values.phis[block].is_empty()) {
         work.extend(cfg.predecessors[join].iter().filter(|&&from| from < join));
         while let Some(block) = work.pop() {
@@ -292,5 +292,5 @@ fn deciders(Program { cfg, values, .. }: &Program<'_>) -> Option<Lists<BlockId, 
             budget.spend(cfg.successors[block].len() + cfg.predecessors[block].len()).ok()?;
         }
     }
-    Some(Lists::group(cfg.len(), pairs.into_iter()))
+    Some(Lists::group(cfg.block_count(), pairs.into_iter()))
 }

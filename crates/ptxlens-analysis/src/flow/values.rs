@@ -8,8 +8,8 @@ use std::cell::LazyCell;
 use smallvec::SmallVec;
 
 use super::{BlockId, Cfg, Merging};
-use crate::index::{Lists, Table};
 use crate::ir::{Code, InstId, Kind, Operand, Value};
+use ptxlens_ir::index::{Lists, Table};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Definition {
@@ -48,7 +48,7 @@ impl Values {
         let Merging { live, written } = Merging::find(code, cfg)?;
         let mut values = Self {
             info: Table::with_capacity(code.register_bits.len() + code.insts.len() / 2),
-            phis: Lists::with_capacity(cfg.len(), cfg.len()),
+            phis: Lists::with_capacity(cfg.block_count(), cfg.block_count()),
         };
         values.info.push(ValueInfo {
             definition: Definition::Undefined,
@@ -58,7 +58,7 @@ impl Values {
         let mut current: Table<Value, Value> =
             Table::filled(code.register_bits.len(), Self::UNDEFINED);
         // For each block not yet reached, a row of values for each edge into it, in the order of `live`.
-        let mut arriving: Table<BlockId, Vec<Value>> = Table::filled(cfg.len(), Vec::new());
+        let mut arriving: Table<BlockId, Vec<Value>> = Table::filled(cfg.block_count(), Vec::new());
 
         // Where control only falls from one block into the next, `current` is right as it stands.
         let follows_on = |block: BlockId| matches!(cfg.predecessors[block], [from] if from.0 + 1 == block.0 && cfg.innermost[from] == cfg.innermost[block]);

@@ -12,9 +12,9 @@ use super::operands::Binding;
 use super::{
     Code, Frame, FrameId, Inst, InstId, Kind, LabelId, Op, Operand, SourceId, Value, VariableId,
 };
-use crate::index::Table;
 use crate::limits::{MAX_INLINED_STATEMENTS, MAX_TABLE_ENTRIES};
 use crate::module::{Defined, ItemId, ModuleIndex, Reach, VariableKey};
+use ptxlens_ir::index::Table;
 
 pub(crate) fn lower<'k>(
     module: &'k ModuleIndex<'k>,
@@ -37,7 +37,6 @@ pub(crate) fn lower<'k>(
     };
     lowering.code.insts = Table::with_capacity(kernel.body.statements().len() + 1);
     lowering.code.register_bits = Table::with_capacity(kernel.body.symbols().len());
-    lowering.code.effects.reserve(kernel.body.statements().len() / 2);
     lowering.code.operands.reserve(4 * kernel.body.statements().len());
     lowering.code.address_bits = module.outline.module().address_size.unwrap_or(32);
     lowering.exit = lowering.new_label();
@@ -277,9 +276,6 @@ impl<'k> Lowering<'k> {
         if let Some(guard) = guard {
             self.code.operands.push(guard);
             self.code.operands.extend_from_within(first..first + results);
-        }
-        if !op.kind.is_pure() {
-            self.code.effects.push(self.code.insts.end());
         }
         self.code.insts.push(Inst {
             op,

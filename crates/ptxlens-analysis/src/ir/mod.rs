@@ -8,20 +8,22 @@ mod sources;
 
 pub(crate) use lower::lower;
 pub(crate) use op::{Kind, Op, Product, decode};
+pub(crate) use ptxlens_ir::cfg::InstId;
+use ptxlens_ir::cfg::{BlockId, Cfg, Terminator};
 use ptxlens_parser::{Keyword, Mnemonic, Opcode, SpecialRegister, Variable};
 pub(crate) use sources::{SourceId, Sources};
 
-use crate::index::{Table, ids};
 use crate::module::VariableKey;
+use ptxlens_ir::ids;
+use ptxlens_ir::index::Table;
 
 ids! {
-    InstId;
     /// A PTX register at first, and one definition of one once `flow::Values` has renamed the code.
-    Value;
-    LabelId;
-    VariableId;
+    pub(crate) Value;
+    pub(crate) LabelId;
+    pub(crate) VariableId;
     /// One function's body, at one place where it is called.
-    FrameId;
+    pub(crate) FrameId;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -122,8 +124,6 @@ impl Callee<'_> {
 pub(crate) struct Code<'k> {
     pub(crate) insts: Table<InstId, Inst<'k>>,
     pub(crate) operands: Vec<Operand>,
-    /// The instructions that are not pure, in order. Most searches need no others.
-    pub(crate) effects: Vec<InstId>,
     /// The width of each PTX register. A predicate's is 1.
     pub(crate) register_bits: Table<Value, u8>,
     pub(crate) address_bits: u8,
@@ -143,9 +143,40 @@ pub(crate) struct Code<'k> {
 }
 
 impl<'k> Code<'k> {
-    #[inline]
+    pub(crate) fn control_flow(&self) -> Cfg {
+        let ends_block = |inst: &Inst<'_>| matches!(inst.op.kind, Kind::Branch | Kind::Trap);
+        let terminators =
+            self.insts.iter().filter(|(_, inst)| ends_block(inst)).map(|(at, inst)| {
+                let targets = self.sources(inst).iter().filter_map(|operand| match *operand {
+                    Operand::Label(label) => Some(self.labels[label]),
+                    _ => None,
+                });
+                Terminator {
+                    at,
+                    targets: targets.collect(),
+                    falls_through: self.guard(inst).is_some(),
+                }
+            });
+        Cfg::new(self.insts.end(), self.exit, &terminators.collect::<Vec<_>>())
+    }
+
+    /// The instructions that are not pure.
     pub(crate) fn effects(&self) -> impl Iterator<Item = (InstId, &Inst<'k>)> + Clone {
-        self.effects.iter().map(|&id| (id, &self.insts[id]))
+        self.insts.iter().filter(|(_, inst)| !inst.op.kind.is_pure())
+    }
+
+    /// A block's instructions that are not pure.
+    pub(crate) fn effects_in(
+        &self,
+        cfg: &Cfg,
+        block: BlockId,
+    ) -> impl DoubleEndedIterator<Item = InstId> {
+        cfg.insts(block).filter(|&id| !self.insts[id].op.kind.is_pure())
+    }
+
+    /// The branch that ends a block, if one does.
+    pub(crate) fn branch_of(&self, cfg: &Cfg, block: BlockId) -> Option<InstId> {
+        cfg.insts(block).next_back().filter(|&last| self.insts[last].op.kind == Kind::Branch)
     }
 
     pub(crate) fn is_in_library(&self, frame: FrameId) -> bool {

@@ -40,7 +40,7 @@ impl Machine<'_, '_> {
         let (code, cfg) = (&self.given.program.code, &self.given.program.cfg);
         let successors = &cfg.successors[block];
         let last = cfg.insts(block).next_back().unwrap_or_default();
-        let guard = code.guard(&code.insts[last]).filter(|_| cfg.branch(code, block).is_some());
+        let guard = code.guard(&code.insts[last]).filter(|_| code.branch_of(cfg, block).is_some());
         let is_table = code.sources(&code.insts[last]).len() > 1;
         match (successors, guard) {
             (&[only], _) => self.follow(block, only, self.flow),

@@ -7,14 +7,15 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::index::{Table, ids};
 use crate::ir::{Kind, Product};
 use ptxlens_hardware::WARP_SIZE;
 use ptxlens_hardware::lanes;
+use ptxlens_ir::ids;
+use ptxlens_ir::index::Table;
 
 pub(crate) const WARP: usize = WARP_SIZE as usize;
 
-ids! { Offsets; }
+ids! { pub(crate) Offsets; }
 
 impl Offsets {
     pub(crate) const ZERO: Self = Self(0);

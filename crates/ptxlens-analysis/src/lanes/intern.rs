@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::index::{Id, Table};
+use ptxlens_ir::index::{Id, Table};
 
 pub(super) struct Interner<I, T> {
     items: Vec<T>,

@@ -3,12 +3,13 @@
 use super::doubt::Doubts;
 use super::masks::Mask;
 use super::sums::Sum;
-use crate::index::{Table, ids};
 use crate::memory::SiteId;
+use ptxlens_ir::ids;
+use ptxlens_ir::index::Table;
 
 ids! {
     /// The undecided branches that were taken to get somewhere. Id 0 is none.
-    Path;
+    pub(crate) Path;
 }
 
 #[derive(Clone, Copy)]

@@ -14,10 +14,10 @@ use super::state::Known;
 use super::sums::Store;
 use super::trace::{Observed, Repeats, Trace, Trips, Visits};
 use crate::flow::{BlockId, LoopId};
-use crate::index::{Id, Table};
 use crate::ir::{InstId, Value};
 use crate::limits::{MAX_LANE_NUMBERS, MAX_STEPS_PER_INSTRUCTION};
 use crate::memory::SiteId;
+use ptxlens_ir::index::{Id, Table};
 
 /// The threads at a point in the code, and what it took to get them there.
 #[derive(Clone, Copy)]
@@ -78,8 +78,8 @@ impl<'g, 'k> Machine<'g, 'k> {
             thread_index,
             known: Table::filled(values, Known::Undefined),
             arriving: Table::filled(values, Known::Undefined),
-            waiting: Table::filled(cfg.len(), None),
-            entered: Table::filled(cfg.len(), None),
+            waiting: Table::filled(cfg.block_count(), None),
+            entered: Table::filled(cfg.block_count(), None),
             flow: Flow {
                 threads: Threads::ALL,
                 doubts: Doubts::NONE,
@@ -100,7 +100,7 @@ impl<'g, 'k> Machine<'g, 'k> {
             ),
             log: Log::new(),
             has_block_branch: false,
-            blocks: Table::filled(cfg.len(), Visits::default()),
+            blocks: Table::filled(cfg.block_count(), Visits::default()),
         }
     }
 
@@ -120,7 +120,7 @@ impl<'g, 'k> Machine<'g, 'k> {
                 }
                 continue;
             }
-            if block.index() == cfg.len() {
+            if block.index() == cfg.block_count() {
                 let is_over_budget = self.is_over_budget();
                 let Self { store, sites, loops, blocks, log, has_block_branch, .. } = self;
                 return Trace {

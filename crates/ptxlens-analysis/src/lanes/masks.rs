@@ -1,12 +1,13 @@
 //! Sets of a block's threads.
 
 use super::intern::Interner;
-use crate::index::{Table, ids};
 use ptxlens_hardware::{MAX_THREADS_PER_BLOCK, WARP_SIZE, lanes};
+use ptxlens_ir::ids;
+use ptxlens_ir::index::Table;
 
 const MAX_WARPS: usize = (MAX_THREADS_PER_BLOCK / WARP_SIZE) as usize;
 
-ids! { Mask; }
+ids! { pub(crate) Mask; }
 
 impl Mask {
     pub(crate) const NONE: Self = Self(0);

@@ -2,9 +2,9 @@
 
 use crate::facts::Program;
 use crate::flow::{BlockId, Definition};
-use crate::index::{Lists, Table};
 use crate::ir::{InstId, Kind, Operand, Value};
 use crate::memory::{SiteId, Sites, first_site_from};
+use ptxlens_ir::index::{Lists, Table};
 
 #[derive(Clone, Copy)]
 pub(super) enum Step {
@@ -23,7 +23,7 @@ pub(super) struct Slice {
 
 impl Slice {
     pub(super) fn of(Program { code, cfg, values }: &Program<'_>, sites: &Sites) -> Self {
-        let mut work: Vec<Value> = Vec::with_capacity(sites.len() + cfg.len() + 16);
+        let mut work: Vec<Value> = Vec::with_capacity(sites.len() + cfg.block_count() + 16);
         for site in sites.values() {
             for operand in [Some(site.base), site.size, code.guard(&code.insts[site.inst])] {
                 work.extend(operand.and_then(Operand::value));
@@ -31,7 +31,7 @@ impl Slice {
         }
         work.extend(
             cfg.blocks()
-                .filter_map(|block| cfg.branch(code, block))
+                .filter_map(|block| code.branch_of(cfg, block))
                 .flat_map(|id| code.read(&code.insts[id])),
         );
 
@@ -59,7 +59,7 @@ impl Slice {
             }
         }
 
-        let mut steps = Lists::with_capacity(cfg.len(), code.insts.len());
+        let mut steps = Lists::with_capacity(cfg.block_count(), code.insts.len());
         for block in cfg.blocks() {
             let first = cfg.insts(block).next().unwrap_or_default();
             let mut site = first_site_from(sites, first);
@@ -77,6 +77,10 @@ impl Slice {
             }
             steps.end_list();
         }
-        Self { values: needed, size: steps.total() + cfg.len() + values.phis.total(), steps }
+        Self {
+            values: needed,
+            size: steps.total() + cfg.block_count() + values.phis.total(),
+            steps,
+        }
     }
 }

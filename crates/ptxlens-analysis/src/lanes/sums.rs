@@ -10,14 +10,15 @@ use super::columns::{Column, Columns, Offsets, Width};
 use super::doubt::Cause;
 use super::intern::Interner;
 use super::masks::{Mask, Masks};
-use crate::index::{Table, ids};
 use crate::ir::{Kind, Operand, Product};
+use ptxlens_ir::ids;
+use ptxlens_ir::index::Table;
 use ptxlens_report::ParameterField;
 
 /// A sum with more unknowns than this is not worth following.
 const MAX_TERMS: usize = 16;
 
-ids! { Symbol; Terms; }
+ids! { pub(crate) Symbol; pub(crate) Terms; }
 
 impl Terms {
     pub(crate) const NONE: Self = Self(0);

@@ -5,10 +5,10 @@ use super::log::Log;
 use super::masks::Mask;
 use super::sums::{Store, Sum};
 use crate::flow::{BlockId, LoopId};
-use crate::index::Table;
 use crate::ir::InstId;
 use crate::memory::SiteId;
 use ptxlens_hardware::Cost;
+use ptxlens_ir::index::Table;
 
 pub(crate) struct Trace {
     pub(crate) store: Store,

@@ -5,14 +5,15 @@ use ptxlens_report::{AccessKind, Operation, Space, build};
 
 use crate::facts::Program;
 use crate::flow::Spaces;
-use crate::index::{Table, ids};
 use crate::ir::{Inst, InstId, Kind, Operand};
 use ptxlens_hardware::AccessPattern;
+use ptxlens_ir::ids;
+use ptxlens_ir::index::Table;
 
 /// `ldmatrix` reads a row of this many bytes for each address, and a matrix has eight rows.
 const MATRIX_ROW_BYTES: u32 = 16;
 
-ids! { SiteId; }
+ids! { pub(crate) SiteId; }
 
 /// In the order of their instructions.
 pub(crate) type Sites = Table<SiteId, Site>;
@@ -54,7 +55,7 @@ pub(crate) fn first_site_from(sites: &Sites, inst: InstId) -> SiteId {
 
 pub(crate) fn find_sites(program: &Program<'_>, spaces: &Spaces) -> Sites {
     let Program { code, values, .. } = program;
-    let mut sites = Sites::with_capacity(code.effects.len());
+    let mut sites = Sites::default();
     for (id, inst) in code
         .effects()
         .filter(|(_, inst)| inst.op.kind.has_address() || inst.op.kind == Kind::BulkCopy)

@@ -8,10 +8,10 @@ use smallvec::SmallVec;
 use super::{SiteId, Sites};
 use crate::facts::Program;
 use crate::flow::BlockId;
-use crate::index::Table;
 use crate::ir::{Inst, InstId, Kind};
 use crate::lanes::{Doubts, Trace, WarpAccess};
 use ptxlens_hardware::AccessPattern;
+use ptxlens_ir::index::Table;
 
 /// Two plain loads with the same version have nothing between them that could change memory.
 pub(crate) type Versions = Table<InstId, u32>;
@@ -27,7 +27,7 @@ fn may_write(inst: &Inst<'_>) -> bool {
 
 pub(crate) fn versions(Program { code, cfg, .. }: &Program<'_>) -> Versions {
     let mut versions = Table::filled(code.insts.len(), 0);
-    let mut at_end: Table<BlockId, u32> = Table::filled(cfg.len(), 0);
+    let mut at_end: Table<BlockId, u32> = Table::filled(cfg.block_count(), 0);
     let mut latest = 0;
     for block in cfg.blocks() {
         // An edge from further on has no version yet, so the top of a loop always starts a new one.
@@ -38,7 +38,7 @@ pub(crate) fn versions(Program { code, cfg, .. }: &Program<'_>) -> Versions {
             latest
         };
         let mut version = first.unwrap_or_else(&mut renew);
-        for id in cfg.effects(code, block) {
+        for id in code.effects_in(cfg, block) {
             if may_write(&code.insts[id]) {
                 version = renew();
             }

@@ -5,8 +5,8 @@ use ptxlens_parser::StateSpace;
 
 use crate::facts::Program;
 use crate::flow::Definition;
-use crate::index::Table;
 use crate::ir::{Code, Inst, Kind, Product, Value};
+use ptxlens_ir::index::Table;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Demand {

@@ -4,8 +4,8 @@ use std::collections::BinaryHeap;
 
 use super::graph::{Graph, LONGEST_LATENCY, Mobility, Node, NodeId};
 use crate::flow::BlockId;
-use crate::index::{Table, range};
 use crate::ir::Value;
+use ptxlens_ir::index::{Table, range};
 
 /// Ends a linked list.
 const END: u32 = u32::MAX;

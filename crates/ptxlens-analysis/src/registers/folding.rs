@@ -7,9 +7,9 @@ use super::expansion::temporaries;
 use super::graph::{Graph, LONGEST_LATENCY, Mobility, Node, NodeId};
 use crate::facts::{Facts, Program};
 use crate::flow::{Level, Values};
-use crate::index::{Lists, Table};
 use crate::ir::{Inst, InstId, Kind, Operand, Product, Value};
 use crate::launch::Setup;
+use ptxlens_ir::index::{Lists, Table};
 
 /// How a value is held.
 #[derive(Clone, Copy)]
@@ -80,7 +80,7 @@ impl Graph {
             inputs,
             by_block,
             words,
-            handed_on: Lists::group(cfg.len(), handed_on.into_iter()),
+            handed_on: Lists::group(cfg.block_count(), handed_on.into_iter()),
         }
     }
 }

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use crate::flow::BlockId;
-use crate::index::{Lists, Table, ids, range};
 use crate::ir::{InstId, Value};
+use ptxlens_ir::ids;
+use ptxlens_ir::index::{Lists, Table, range};
 
-ids! { NodeId; }
+ids! { pub(crate) NodeId; }
 
 /// No node's results take longer than this.
 pub(super) const LONGEST_LATENCY: u8 = 30;

@@ -3,8 +3,8 @@
 use super::graph::{Graph, NodeId};
 use crate::facts::Program;
 use crate::flow::{BlockId, Cfg, LiveIn};
-use crate::index::Table;
 use crate::ir::{InstId, Value};
+use ptxlens_ir::index::Table;
 
 /// Later than any walk, so that a value which leaves the block is live in them all.
 const LEAVES: u32 = u32::MAX;

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use super::graph::{Graph, Mobility, Node, NodeId};
 use crate::flow::BlockId;
-use crate::index::Table;
 use crate::ir::Value;
+use ptxlens_ir::index::Table;
 
 /// Counted among a value's uses when it outlives the block.
 const LEAVES: u32 = 1 << 30;

@@ -115,7 +115,7 @@ pub(crate) fn loops(facts: &Facts<'_>, advice: &Advice) -> Vec<Loop> {
     let entries = cfg.loops.iter().map(|(id, found)| {
         // The branch that repeats a loop carries the line of its `for`; its first instruction, that of its body.
         let latch =
-            cfg.predecessors[found.header].last().and_then(|&latch| cfg.branch(code, latch));
+            cfg.predecessors[found.header].last().and_then(|&latch| code.branch_of(cfg, latch));
         let mut entry = build!(Loop {
             line: first_inst(facts, id).line,
             source: code.sources.location(latch.and_then(|latch| code.insts[latch].source)),

@@ -7,9 +7,9 @@ use ptxlens_report::{Operation, Space, Unit};
 use super::flops::{Arithmetic, work};
 use crate::facts::Facts;
 use crate::flow::{BlockId, LoopId};
-use crate::index::Table;
 use crate::ir::{InstId, Kind};
 use crate::lanes::Trips;
+use ptxlens_ir::index::Table;
 
 /// Only to choose the hot loop and to see whether it decides the verdict, an unknown trip count is taken as this.
 const TYPICAL_TRIPS: f64 = 32.0;
@@ -107,7 +107,7 @@ pub(super) fn per_thread(facts: &Facts<'_>) -> Work {
 
 fn by_block(facts: &Facts<'_>) -> Table<BlockId, Tally> {
     let (code, cfg) = (&facts.program.code, &facts.program.cfg);
-    let mut blocks: Table<BlockId, Tally> = Table::filled(cfg.len(), Tally::default());
+    let mut blocks: Table<BlockId, Tally> = Table::filled(cfg.block_count(), Tally::default());
     for (block, visits) in facts.trace.blocks.iter().filter(|(_, visits)| visits.threads > 0.0) {
         let tally = &mut blocks[block];
         for id in cfg.insts(block) {

@@ -1,4 +1,9 @@
-//! Dominator trees, by the method of Lengauer and Tarjan, which is close to linear on any graph.
+//! Dominator trees, by the simple form of Lengauer and Tarjan's algorithm ("A fast algorithm for
+//! finding dominators in a flowgraph", 1979), which is close to linear on any graph.
+//!
+//! A block dominates another if every path from the root to the other passes it. In the diamond
+//! `0 → 1, 0 → 2, 1 → 3, 2 → 3`, block 0 is the immediate dominator of all three others. The same
+//! search on reversed edges, from the exit, gives post-dominators.
 
 use super::BlockId;
 use crate::index::{Id, Lists, Table};
@@ -50,12 +55,12 @@ struct Vertex {
     ancestor: u32,
     least: u32,
     /// A linked list of the blocks whose semidominator this is.
-    first_waiting: u32,
-    next_waiting: u32,
+    bucket: u32,
+    next_in_bucket: u32,
 }
 
-/// The block with the least semidominator on the path up from `start`, which is shortened on the way.
-fn least_above(vertices: &mut [Vertex], start: u32, path: &mut Vec<usize>) -> Vertex {
+/// The block with the least semidominator on the path up from `start`, which is compressed.
+fn eval(vertices: &mut [Vertex], start: u32, path: &mut Vec<usize>) -> Vertex {
     let mut at = start as usize;
     while vertices.get(vertices[at].ancestor as usize).is_some_and(|above| above.ancestor != NONE) {
         path.push(at);
@@ -80,25 +85,24 @@ fn immediate(search: &Search, predecessors: &Lists<BlockId, BlockId>) -> Vec<usi
         dominator: 0,
         ancestor: NONE,
         least: own,
-        first_waiting: NONE,
-        next_waiting: NONE,
+        bucket: NONE,
+        next_in_bucket: NONE,
     });
     let (mut vertices, mut path): (Vec<_>, _) = (vertices.collect(), Vec::new());
     for (own, &(block, parent)) in search.preorder.iter().enumerate().skip(1).rev() {
         let reached =
             predecessors[block].iter().map(|&from| search.place[from]).filter(|&from| from != NONE);
-        let candidates =
-            reached.map(|from| least_above(&mut vertices, from, &mut path).semidominator);
+        let candidates = reached.map(|from| eval(&mut vertices, from, &mut path).semidominator);
         let semidominator = candidates.fold(parent, u32::min);
-        let next_waiting =
-            std::mem::replace(&mut vertices[semidominator as usize].first_waiting, own as u32);
-        vertices[own] = Vertex { semidominator, next_waiting, ancestor: parent, ..vertices[own] };
-        let mut waiting = std::mem::replace(&mut vertices[parent as usize].first_waiting, NONE);
+        let next_in_bucket =
+            std::mem::replace(&mut vertices[semidominator as usize].bucket, own as u32);
+        vertices[own] = Vertex { semidominator, next_in_bucket, ancestor: parent, ..vertices[own] };
+        let mut waiting = std::mem::replace(&mut vertices[parent as usize].bucket, NONE);
         while waiting != NONE {
-            let found = least_above(&mut vertices, waiting, &mut path);
+            let found = eval(&mut vertices, waiting, &mut path);
             let vertex = &mut vertices[waiting as usize];
             vertex.dominator = if found.semidominator < parent { found.least } else { parent };
-            waiting = vertex.next_waiting;
+            waiting = vertex.next_in_bucket;
         }
     }
     let mut above = Vec::with_capacity(vertices.len());
@@ -112,7 +116,9 @@ fn immediate(search: &Search, predecessors: &Lists<BlockId, BlockId>) -> Vec<usi
     above
 }
 
-pub(crate) struct Dominators {
+/// A dominator or post-dominator tree.
+#[derive(Clone, Debug)]
+pub struct Dominators {
     parent: Table<BlockId, Option<BlockId>>,
     /// Each block's subtree as a range of preorder numbers. It is empty for a block that the root does not reach.
     subtree: Table<BlockId, (u32, u32)>,
@@ -153,13 +159,14 @@ impl Dominators {
         Self { parent: Table::filled(blocks, None), subtree: Table::filled(blocks, (u32::MAX, 0)) }
     }
 
-    pub(crate) fn parent(&self, block: BlockId) -> Option<BlockId> {
+    /// The immediate dominator. The root has none, nor has a block that it does not reach.
+    pub fn parent(&self, block: BlockId) -> Option<BlockId> {
         self.parent[block]
     }
 
     /// A block dominates itself.
     #[inline]
-    pub(crate) fn dominates(&self, above: BlockId, below: BlockId) -> bool {
+    pub fn dominates(&self, above: BlockId, below: BlockId) -> bool {
         (self.subtree[above].0..self.subtree[above].1).contains(&self.subtree[below].0)
     }
 }

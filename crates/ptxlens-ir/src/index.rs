@@ -3,16 +3,21 @@
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
-pub(crate) trait Id: Copy {
+/// An index that only fits the tables of one kind of thing.
+pub trait Id: Copy {
+    /// The id of the entry at `index`.
     fn new(index: usize) -> Self;
+    /// Its place in a table.
     fn index(self) -> usize;
 }
 
+/// Defines types that implement [`Id`].
+#[macro_export]
 macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+    ($($(#[$doc:meta])* $visibility:vis $name:ident;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub(crate) struct $name(pub(crate) u32);
+        $visibility struct $name($visibility u32);
 
         impl $crate::index::Id for $name {
             #[inline]
@@ -27,11 +32,10 @@ macro_rules! ids {
         }
     )*};
 }
-pub(crate) use ids;
 
 /// The ids from `start` up to `end`.
 #[inline]
-pub(crate) fn range<I: Id>(
+pub fn range<I: Id>(
     start: I,
     end: I,
 ) -> impl DoubleEndedIterator<Item = I> + ExactSizeIterator + Clone {
@@ -40,44 +44,56 @@ pub(crate) fn range<I: Id>(
 
 /// A vector indexed by `I`.
 #[derive(Clone, Debug)]
-pub(crate) struct Table<I, T>(Vec<T>, PhantomData<I>);
+pub struct Table<I, T>(Vec<T>, PhantomData<I>);
 
 impl<I: Id, T> Table<I, T> {
-    pub(crate) fn with_capacity(capacity: usize) -> Self {
+    /// Empty, with room for so many entries.
+    pub fn with_capacity(capacity: usize) -> Self {
         Self(Vec::with_capacity(capacity), PhantomData)
     }
 
-    pub(crate) fn filled(len: usize, value: T) -> Self
+    /// The same value for each of the first `len` ids.
+    pub fn filled(len: usize, value: T) -> Self
     where
         T: Clone,
     {
         Self(vec![value; len], PhantomData)
     }
 
+    /// Adds an entry, and gives its id.
     #[inline]
-    pub(crate) fn push(&mut self, value: T) -> I {
+    pub fn push(&mut self, value: T) -> I {
         self.0.push(value);
         I::new(self.0.len() - 1)
     }
 
-    pub(crate) fn len(&self) -> usize {
+    /// The number of entries.
+    pub fn len(&self) -> usize {
         self.0.len()
     }
 
+    /// Whether it has no entries.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The id that the next push gives.
-    pub(crate) fn end(&self) -> I {
+    pub fn end(&self) -> I {
         I::new(self.0.len())
     }
 
-    pub(crate) fn ids(&self) -> impl DoubleEndedIterator<Item = I> + Clone + use<I, T> {
+    /// Each id, in order.
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = I> + Clone + use<I, T> {
         (0..self.0.len()).map(I::new)
     }
 
-    pub(crate) fn values(&self) -> std::slice::Iter<'_, T> {
+    /// Each entry, in order.
+    pub fn values(&self) -> std::slice::Iter<'_, T> {
         self.0.iter()
     }
 
-    pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = (I, &T)> + Clone {
+    /// Each entry with its id, in order.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (I, &T)> + Clone {
         self.0.iter().enumerate().map(|(index, value)| (I::new(index), value))
     }
 }
@@ -111,7 +127,8 @@ impl<I: Id, T> IndexMut<I> for Table<I, T> {
 }
 
 /// A list for each id, all in one allocation.
-pub(crate) struct Lists<I, T> {
+#[derive(Clone, Debug)]
+pub struct Lists<I, T> {
     starts: Vec<u32>,
     items: Vec<T>,
     key: PhantomData<I>,
@@ -119,10 +136,7 @@ pub(crate) struct Lists<I, T> {
 
 impl<I: Id, T: Copy + Default> Lists<I, T> {
     /// Groups pairs by id, keeping their order.
-    pub(crate) fn group(
-        ids: usize,
-        pairs: impl DoubleEndedIterator<Item = (I, T)> + Clone,
-    ) -> Self {
+    pub fn group(ids: usize, pairs: impl DoubleEndedIterator<Item = (I, T)> + Clone) -> Self {
         let mut starts = vec![0u32; ids + 1];
         pairs.clone().for_each(|(id, _)| starts[id.index()] += 1);
         let mut total = 0;
@@ -141,7 +155,7 @@ impl<I: Id, T: Copy + Default> Lists<I, T> {
 
 impl<I: Id, T> Lists<I, T> {
     /// No lists yet, and room for so many.
-    pub(crate) fn with_capacity(lists: usize, items: usize) -> Self {
+    pub fn with_capacity(lists: usize, items: usize) -> Self {
         let mut starts = Vec::with_capacity(lists + 1);
         starts.push(0);
         Self { starts, items: Vec::with_capacity(items), key: PhantomData }
@@ -149,22 +163,23 @@ impl<I: Id, T> Lists<I, T> {
 
     /// Adds to the list that is being written.
     #[inline]
-    pub(crate) fn push(&mut self, item: T) {
+    pub fn push(&mut self, item: T) {
         self.items.push(item);
     }
 
     /// Ends the list that is being written, which takes the next id.
     #[inline]
-    pub(crate) fn end_list(&mut self) {
+    pub fn end_list(&mut self) {
         self.starts.push(self.items.len() as u32);
     }
 
-    pub(crate) fn list_mut(&mut self, id: I) -> &mut [T] {
+    /// One list, to change its items.
+    pub fn list_mut(&mut self, id: I) -> &mut [T] {
         &mut self.items[self.starts[id.index()] as usize..self.starts[id.index() + 1] as usize]
     }
 
     /// The items in all the lists.
-    pub(crate) fn total(&self) -> usize {
+    pub fn total(&self) -> usize {
         self.items.len()
     }
 }

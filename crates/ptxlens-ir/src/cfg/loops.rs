@@ -1,27 +1,40 @@
-//! Natural loops, and an order of blocks in which each loop is one unbroken run.
+//! The loop nesting forest, from natural loops (Aho, Lam, Sethi and Ullman, "Compilers", 9.6.6),
+//! collapsed innermost first with union-find, as in Tarjan's reducibility test (1974).
+//!
+//! An edge whose target dominates its source is a back edge. Its loop is that target, the header,
+//! and every block that reaches the source without passing the header. With `1 → 2, 2 → 4, 4 → 1`
+//! and `1 → 3`, the loop is {1, 2, 4}, and block 3 is renumbered to come after all of it.
 
 use super::BlockId;
 use super::dominators::Dominators;
-use crate::index::{Id, Lists, Table, ids, range};
+use crate::index::{Id, Lists, Table, range};
 
-ids! { LoopId; }
+crate::ids! {
+    /// A natural loop.
+    pub LoopId;
+}
 
 /// The blocks from `header` up to `end`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Loop {
-    pub(crate) header: BlockId,
-    pub(crate) end: BlockId,
-    pub(crate) parent: Option<LoopId>,
+pub struct Loop {
+    /// The block that dominates all of it.
+    pub header: BlockId,
+    /// The first block after it.
+    pub end: BlockId,
+    /// The loop around it.
+    pub parent: Option<LoopId>,
     /// 1 for an outermost loop.
-    pub(crate) depth: u32,
+    pub depth: u32,
 }
 
 impl Loop {
-    pub(crate) fn contains(&self, block: BlockId) -> bool {
+    /// Whether a block is in it, or in a loop inside it.
+    pub fn contains(&self, block: BlockId) -> bool {
         self.header <= block && block < self.end
     }
 
-    pub(crate) fn blocks(&self) -> impl DoubleEndedIterator<Item = BlockId> + Clone + use<> {
+    /// Its blocks, the header first.
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = BlockId> + Clone + use<> {
         range(self.header, self.end)
     }
 }
@@ -33,7 +46,7 @@ pub(super) struct Nesting {
     pub(super) innermost: Table<BlockId, Option<LoopId>>,
 }
 
-/// A cycle with two entries has no header that dominates it, and is no loop here.
+/// An irreducible cycle has no header that dominates it, and is no loop here.
 pub(super) fn nest(
     blocks: usize,
     rpo: &[BlockId],
