@@ -4,7 +4,7 @@ use ptxlens_report::{KernelReport, Measured, Roofline, build};
 
 use crate::advice::Advice;
 use crate::launch::{Bounds, Setup};
-use crate::module::demangle;
+use crate::names::demangle;
 use crate::rules::Figures;
 use crate::{Arch, Options, kernel, rules};
 

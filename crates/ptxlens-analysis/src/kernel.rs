@@ -1,17 +1,21 @@
 //! Puts one kernel's report together.
 
+use ptxlens_ir::layout::SharedLayout;
+use ptxlens_ir::{Function, Module, Reach};
 use ptxlens_parser::{LineIndex, Opcode};
 use ptxlens_report::{KernelReport, Limiter, Measured, Occupancy, Setting, build};
 use rustc_hash::FxHashSet;
 
 use crate::advice::Advice;
+use crate::code::{Census, SharedMemory};
+use crate::code::{Kind, lower};
 use crate::detail::{Finished, detail};
-use crate::facts::{Facts, Program};
-use crate::ir::{Kind, lower};
+use crate::facts::Facts;
 use crate::launch::Setup;
-use crate::module::{Census, Defined, ModuleIndex, Reach, SharedLayout, compiler, demangle};
+use crate::names::{compiler, demangle};
 use crate::registers::Estimate;
 use crate::rules::Figures;
+use crate::ssa::Program;
 use crate::{Arch, Error, Options, Resources, memory, occupancy, registers, roofline, rules};
 
 const MAX_BARRIERS: u32 = 16;
@@ -19,30 +23,31 @@ const MAX_BARRIERS: u32 = 16;
 const OLDEST_CALIBRATED: Arch = Arch::sm(75);
 
 pub(crate) fn report<'k>(
-    module: &'k ModuleIndex<'k>,
-    kernel: Defined<'k>,
+    module: &'k Module<'k>,
+    module_census: &Census,
+    kernel: &'k Function<'k>,
     lines: &'k LineIndex,
     options: &Options,
     measured: Option<&Measured>,
 ) -> Result<KernelReport, Error> {
     let (mut notes, advice) = (Vec::new(), &Advice::new(options.vocabulary));
-    let header = module.outline.module();
-    let mut setup = Setup::new(kernel.function, header, options, advice, &mut notes);
+    let header = module.outline().module();
+    let mut setup = Setup::new(kernel.header(), header, options, advice, &mut notes);
     measured.into_iter().for_each(|measured| setup.apply(measured));
-    let reach = Reach::from(module, kernel);
+    let reach = Reach::of(module, kernel);
     let shared = SharedLayout::of(module, &reach);
-    let census = Census::of(module, &reach);
-    let code = lower(module, &reach, lines);
+    let census = module_census.clone().with_kernel(&reach);
+    let lowered = lower(module, &reach, lines);
 
     let mut report = build!(KernelReport {
-        name: kernel.function.name.to_owned(),
-        demangled_name: demangle(kernel.function.name),
-        line: Some(lines.line(kernel.function.span.start)),
-        source: code.sources.location(code.start),
+        name: kernel.header().name.to_owned(),
+        demangled_name: demangle(kernel.header().name),
+        line: Some(lines.line(kernel.header().span.start)),
+        source: lowered.code.sources.location(lowered.code.start),
         target: "PTX".to_owned(),
         arch: setup.arch.to_string(),
         compiler: compiler(header.banner),
-        launch: setup.launch(options, shared.uses_dynamic),
+        launch: setup.launch(options, !shared.dynamic_arrays().is_empty()),
         instruction_count: Some(census.instructions),
         instruction_mix: census.mix(),
         unmodelled_instructions: Some(census.unmodelled_count),
@@ -52,8 +57,8 @@ pub(crate) fn report<'k>(
         notes,
     });
     report.registers.limit = Some(setup.register_limit);
-    report.memory.shared_bytes = shared.static_bytes;
-    if shared.static_bytes.is_none() {
+    report.memory.shared_bytes = shared.static_bytes();
+    if shared.static_bytes().is_none() {
         report.notes.push(
             "the size of a shared array is open or overflows, so there is no occupancy".to_owned(),
         );
@@ -61,7 +66,8 @@ pub(crate) fn report<'k>(
     if report.memory.local_bytes.is_none() {
         report.notes.push("the size of a local array is open or overflows".to_owned());
     }
-    let facts = Program::new(code).map(|program| Facts::compute(program, shared, &setup));
+    let facts =
+        Program::new(lowered).map(|program| Facts::compute(program, SharedMemory(shared), &setup));
     let estimate =
         facts.as_ref().ok().and_then(|facts| registers::estimate(facts, &setup, options.detail));
     match &facts {
@@ -155,8 +161,7 @@ pub(crate) fn add_measured(report: &mut KernelReport, measured: &Measured) {
 }
 
 fn add_called_frames(report: &mut KernelReport, measured: &Measured, reach: &Reach<'_>) {
-    let called: FxHashSet<_> =
-        reach.functions[1..].iter().map(|called| called.function.name).collect();
+    let called: FxHashSet<_> = reach.callees().iter().map(|called| called.header().name).collect();
     let frames =
         measured.functions.iter().filter(|frame| frame.stack_bytes + frame.spill_store_bytes > 0);
     let own = &mut report.memory.called_frames;

@@ -2,23 +2,24 @@
 
 mod advice;
 mod barriers;
+mod code;
 mod compiled;
+mod dataflow;
 mod detail;
 mod error;
 mod facts;
-mod flow;
-mod ir;
 mod kernel;
-mod lanes;
 mod launch;
 mod limits;
 mod memory;
-mod module;
+mod names;
 mod options;
 mod ptx;
 mod registers;
 mod roofline;
 mod rules;
+mod ssa;
+mod symbolic;
 
 pub use compiled::CompiledKernel;
 pub use error::Error;

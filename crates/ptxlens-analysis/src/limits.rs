@@ -1,13 +1,10 @@
 //! Budgets of the analysis. Past one, figures are unknown and the report says so.
 
-/// Calls are followed this deep.
+/// Calls are inlined this deep.
 pub(crate) const MAX_CALL_DEPTH: usize = 32;
 
-/// Following calls may add this many statements to a kernel.
+/// Inlining may add this many statements to a kernel.
 pub(crate) const MAX_INLINED_STATEMENTS: usize = 200_000;
-
-/// The entries of jump tables, summed over the branches that use them.
-pub(crate) const MAX_TABLE_ENTRIES: usize = 1_000_000;
 
 /// Live values, summed over a kernel's basic blocks.
 pub(crate) const MAX_LIVE_ENTRIES: usize = 20_000_000;

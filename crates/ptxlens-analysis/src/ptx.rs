@@ -2,18 +2,27 @@
 
 use std::fmt;
 
-use ptxlens_parser::{Function, FunctionKind, LineIndex, Outline};
+use ptxlens_ir::{Definition, Module};
+use ptxlens_parser::LineIndex;
 use ptxlens_report::{KernelReport, Measured};
 
 use crate::advice::Advice;
-use crate::module::{Decoded, ItemId, ModuleIndex, demangle};
+use crate::code::{Census, needs_linking};
+use crate::names::demangle;
 use crate::{Arch, Argument, Error, Options, kernel, launch};
 
 /// The modules in one text. A kernel's body is parsed when it is analysed, so kernels can go to different threads.
 pub struct Ptx<'a> {
     text: &'a str,
-    modules: Vec<ModuleIndex<'a>>,
+    modules: Vec<Unit<'a>>,
     lines: LineIndex,
+}
+
+/// A module, with what is worked out once for all of its kernels.
+struct Unit<'a> {
+    module: Module<'a>,
+    census: Census,
+    needs_linking: bool,
 }
 
 impl fmt::Debug for Ptx<'_> {
@@ -25,19 +34,24 @@ impl fmt::Debug for Ptx<'_> {
 impl<'a> Ptx<'a> {
     /// Parses all but the kernels' bodies.
     pub fn parse(text: &'a str) -> Result<Self, Error> {
-        let modules: Result<_, _> =
-            Outline::parse_all(text)?.into_iter().map(ModuleIndex::new).collect();
-        Ok(Self { text, modules: modules?, lines: LineIndex::new(text) })
+        let unit = |module| Unit {
+            census: Census::of_module(&module),
+            needs_linking: needs_linking(&module),
+            module,
+        };
+        let modules = Module::parse_all(text)?.into_iter().map(unit).collect();
+        Ok(Self { text, modules, lines: LineIndex::new(text) })
     }
 
     /// The kernels that have bodies, in the order of the text.
     pub fn kernels(&self) -> impl Iterator<Item = Kernel<'_>> {
-        self.modules.iter().flat_map(move |module| {
-            module.outline.module().items.iter().zip(0..).filter_map(move |(found, item)| {
-                let function = found
-                    .as_function()
-                    .filter(|f| f.kind == FunctionKind::Kernel && f.body.is_some())?;
-                Some(Kernel { text: self.text, module, lines: &self.lines, item, function })
+        self.modules.iter().flat_map(move |unit| {
+            let kernels = unit.module.kernels();
+            kernels.map(move |definition| Kernel {
+                text: self.text,
+                unit,
+                lines: &self.lines,
+                definition,
             })
         })
     }
@@ -47,10 +61,9 @@ impl<'a> Ptx<'a> {
 #[derive(Clone, Copy)]
 pub struct Kernel<'k> {
     text: &'k str,
-    module: &'k ModuleIndex<'k>,
+    unit: &'k Unit<'k>,
     lines: &'k LineIndex,
-    item: ItemId,
-    function: &'k Function<'k>,
+    definition: Definition<'k, 'k>,
 }
 
 impl fmt::Debug for Kernel<'_> {
@@ -62,7 +75,7 @@ impl fmt::Debug for Kernel<'_> {
 impl<'k> Kernel<'k> {
     /// Its name in the PTX.
     pub fn name(&self) -> &'k str {
-        self.function.name
+        self.definition.header.name
     }
 
     /// Its C++ or Rust name, or else its name in the PTX.
@@ -72,23 +85,23 @@ impl<'k> Kernel<'k> {
 
     /// Whether it has the parameter that an argument names.
     pub fn takes(&self, argument: &Argument) -> bool {
-        launch::field(self.function, argument).is_some()
+        launch::field(self.definition.header, argument).is_some()
     }
 
     /// The offset of its module in the text, which tells the modules of one text apart.
     pub fn module_start(&self) -> u32 {
-        self.module.outline.span().start
+        self.unit.module.outline().span().start
     }
 
     /// Its module alone, after enough empty lines to keep every line's number.
     pub fn module_text(&self) -> String {
-        let span = self.module.outline.span();
+        let span = self.unit.module.outline().span();
         "\n".repeat(self.lines.line(span.start) as usize - 1) + &self.text[span.range()]
     }
 
     /// Whether its module declares a function that only a linker can supply.
     pub fn needs_linking(&self) -> bool {
-        self.module.needs_linking
+        self.unit.needs_linking
     }
 
     /// Its report, with `file` left empty.
@@ -99,7 +112,12 @@ impl<'k> Kernel<'k> {
     /// The architecture that it is analysed for under these options.
     pub fn arch(&self, options: &Options) -> Arch {
         let advice = Advice::new(options.vocabulary);
-        launch::choose_arch(self.module.outline.module().target, options, &advice, &mut Vec::new())
+        launch::choose_arch(
+            self.unit.module.outline().module().target,
+            options,
+            &advice,
+            &mut Vec::new(),
+        )
     }
 
     /// The same as [`analyze`](Self::analyze), with exact resources in place of the estimates where they are given.
@@ -108,9 +126,8 @@ impl<'k> Kernel<'k> {
         options: &Options,
         measured: Option<&Measured>,
     ) -> Result<KernelReport, Error> {
-        let body = self.module.outline.parse_body(self.item as usize)?.unwrap_or_default();
-        let decoded = Decoded::new(body);
-        let defined = decoded.defining(self.item, self.function);
-        kernel::report(self.module, defined, self.lines, options, measured)
+        let Unit { module, census, .. } = self.unit;
+        let kernel = module.decode(self.definition)?;
+        kernel::report(module, census, &kernel, self.lines, options, measured)
     }
 }

@@ -3,12 +3,13 @@
 use ptxlens_parser::StateSpace;
 use ptxlens_report::Space;
 
-use crate::facts::{Facts, Program};
-use crate::flow::BlockId;
-use crate::ir::{Inst, InstId, Kind, Operand};
-use crate::lanes::Split;
+use crate::code::{Inst, InstId, Kind, Operand};
+use crate::dataflow::first_site_from;
+use crate::facts::Facts;
 use crate::limits::{Budget, OverBudget};
-use crate::memory::first_site_from;
+use crate::ssa::BlockId;
+use crate::ssa::Program;
+use crate::symbolic::Split;
 use ptxlens_ir::index::Table;
 
 pub(crate) struct Divergent {
@@ -118,7 +119,10 @@ fn checks_again(
     later: BlockId,
 ) -> bool {
     let makers = |operands: &[Operand]| -> Vec<_> {
-        operands.iter().filter_map(|&operand| Some(&code.insts[values.maker(operand)?])).collect()
+        operands
+            .iter()
+            .filter_map(|&operand| Some(&code.insts[values.def_inst(operand)?]))
+            .collect()
     };
     let compared = |block| -> Vec<_> {
         let guard = code.branch_of(cfg, block).and_then(|branch| code.guard(&code.insts[branch]));

@@ -3,9 +3,9 @@
 use ptxlens_parser::{Keyword, StateSpace};
 use rustc_hash::FxHashSet;
 
-use crate::facts::Program;
-use crate::flow::BlockId;
-use crate::ir::{Inst, InstId, Kind};
+use crate::code::{Inst, InstId, Kind};
+use crate::ssa::BlockId;
+use crate::ssa::Program;
 use ptxlens_ir::index::Table;
 
 #[derive(Clone, Copy)]

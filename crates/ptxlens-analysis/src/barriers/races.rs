@@ -3,11 +3,11 @@
 use ptxlens_report::Operation;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::code::Kind;
+use crate::dataflow::SiteId;
 use crate::facts::Facts;
-use crate::ir::Kind;
-use crate::lanes::{Doubts, Event, WARP};
 use crate::limits::{Budget, OverBudget};
-use crate::memory::SiteId;
+use crate::symbolic::{Doubts, Event, WARP};
 
 pub(crate) struct Race {
     pub(crate) earlier: Party,

@@ -5,9 +5,9 @@ use ptxlens_report::{CodeLine, Detail, LineKind, build};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Finished;
-use crate::flow::Level;
-use crate::ir::{Kind, SourceId};
-use crate::module::demangle;
+use crate::code::{Kind, SourceId};
+use crate::dataflow::Level;
+use crate::names::demangle;
 
 #[derive(Clone, Copy, Default)]
 struct Marks {
@@ -20,13 +20,13 @@ struct Marks {
 pub(super) fn add(detail: &mut Detail, finished: &Finished<'_, '_>) {
     let (marks, sources) = (marks_by_offset(finished), &finished.facts.program.code.sources);
     let mut indices = FxHashMap::default();
-    for (order, defined) in finished.reach.functions.iter().enumerate() {
-        let (body, line) = (defined.body, finished.lines.line(defined.function.span.start));
+    for (order, function) in finished.reach.functions().iter().enumerate() {
+        let (body, line) = (function.syntax(), finished.lines.line(function.header().span.start));
         if order > 0 {
             detail.lines.push(build!(CodeLine {
                 line,
                 kind: LineKind::Function,
-                text: demangle(defined.function.name)
+                text: demangle(function.header().name)
             }));
         }
         let targets: FxHashSet<_> = body

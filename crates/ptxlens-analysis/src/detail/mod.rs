@@ -9,8 +9,8 @@ use ptxlens_report::{Detail, LaneMap};
 use crate::Resources;
 use crate::facts::Facts;
 use crate::launch::Setup;
-use crate::module::Reach;
 use crate::registers::Estimate;
+use ptxlens_ir::Reach;
 
 /// What a report was made from.
 pub(crate) struct Finished<'f, 'k> {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use ptxlens_report::{Access, Metric, Setting, Space, WorstCase, build};
 use rustc_hash::FxHashMap;
 
-use super::Site;
 use crate::advice::Advice;
+use crate::code::{Code, Kind};
+use crate::dataflow::Site;
 use crate::facts::Facts;
-use crate::ir::{Code, Kind};
-use crate::lanes::{Cause, Gap, Observed, Sample};
+use crate::symbolic::{Cause, Gap, Observed, Sample};
 
 /// One entry for each instruction and space. A function that is called from several places gives the figure of its
 /// first call, and the worst of them all.

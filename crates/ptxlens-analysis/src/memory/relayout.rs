@@ -4,8 +4,8 @@ use ptxlens_report::Space;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::facts::Facts;
-use crate::lanes::{Sample, WARP, WarpAccess};
 use crate::limits::{MAX_LAYOUT_SEARCHES, OverBudget};
+use crate::symbolic::{Sample, WARP, WarpAccess};
 use ptxlens_hardware::{AccessPattern, lanes};
 
 const BANK_ROW_BYTES: i64 = 128;

@@ -1,9 +1,9 @@
 //! What the shape of the block has to do with an uncoalesced access.
 
-use super::{Site, SiteId};
 use crate::Block;
+use crate::dataflow::{Site, SiteId};
 use crate::facts::Facts;
-use crate::lanes::{Column, Sample, Store};
+use crate::symbolic::{Column, Sample, Store};
 
 /// A thread that moves on by no more than this is walking along a row.
 const LONGEST_STEP: u64 = 256;

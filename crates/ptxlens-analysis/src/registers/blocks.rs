@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::graph::{Graph, Mobility, NodeId};
 use super::pressure::Liveness;
-use super::{eager, thrifty};
+use super::{critical_path, min_pressure};
+use crate::code::InstId;
 use crate::facts::Facts;
-use crate::flow::BlockId;
-use crate::ir::InstId;
+use crate::ssa::BlockId;
 
 /// The share of the latency-hiding order's extra pressure that ptxas takes on.
 const HOISTED: f64 = 0.7;
@@ -50,14 +50,15 @@ pub(super) fn pressure(
     // With the likeliest first, most blocks can be seen to change nothing before they are scheduled.
     as_written.sort_unstable_by_key(|&(block, peak)| (Reverse(peak.words), block));
 
-    let (mut thrifty, mut eager) = (thrifty::Scheduler::new(graph), eager::Scheduler::new(graph));
+    let (mut min_pressure, mut critical_path) =
+        (min_pressure::Scheduler::new(graph), critical_path::Scheduler::new(graph));
     let mut found = Pressure { blocks: as_written.len() as u32, ..Pressure::default() };
     let mut written = Vec::new();
     for (block, peak) in as_written {
         let Latency { allowance, most_added } = Latency::of(facts, graph, block);
-        let want = |least: u32, eager: u32| {
+        let want = |least: u32, critical_path: u32| {
             f64::from(least)
-                + (HOISTED * f64::from(eager.saturating_sub(least)) + allowance)
+                + (HOISTED * f64::from(critical_path.saturating_sub(least)) + allowance)
                     .min(MOST_FOR_LATENCY)
         };
         let is_tighter = |words| (words, Reverse(block)) > (found.need, Reverse(found.tightest.0));
@@ -70,7 +71,8 @@ pub(super) fn pressure(
         liveness.enter(block);
         written.clear();
         written.extend(graph.written(block));
-        let orders = [&written, thrifty.order(block, &liveness.leaving), eager.order(block)];
+        let orders =
+            [&written, min_pressure.order(block, &liveness.leaving), critical_path.order(block)];
         let peaks = orders
             .map(|order| if order == written { peak.words } else { liveness.peak(order).words });
         let best = (0..orders.len()).min_by_key(|&index| peaks[index]).unwrap_or(0);

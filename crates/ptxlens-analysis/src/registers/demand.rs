@@ -3,9 +3,9 @@
 
 use ptxlens_parser::StateSpace;
 
-use crate::facts::Program;
-use crate::flow::Definition;
-use crate::ir::{Code, Inst, Kind, Product, Value};
+use crate::code::{Code, Inst, Kind, Product, Value};
+use crate::ssa::Definition;
+use crate::ssa::Program;
 use ptxlens_ir::index::Table;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -3,8 +3,8 @@
 
 use ptxlens_parser::{Keyword, Opcode, Type};
 
-use crate::facts::Program;
-use crate::ir::{Inst, Kind};
+use crate::code::{Inst, Kind};
+use crate::ssa::Program;
 
 #[inline]
 pub(super) fn temporaries(Program { code, values, .. }: &Program<'_>, inst: &Inst<'_>) -> u32 {

@@ -5,10 +5,12 @@ use ptxlens_parser::{Class, Keyword, SpecialRegister, StateSpace, Type};
 use super::demand::{Demand, demands};
 use super::expansion::temporaries;
 use super::graph::{Graph, LONGEST_LATENCY, Mobility, Node, NodeId};
-use crate::facts::{Facts, Program};
-use crate::flow::{Level, Values};
-use crate::ir::{Inst, InstId, Kind, Operand, Product, Value};
+use crate::code::{Inst, InstId, Kind, Operand, Product, Value};
+use crate::dataflow::Level;
+use crate::facts::Facts;
 use crate::launch::Setup;
+use crate::ssa::Program;
+use crate::ssa::Values;
 use ptxlens_ir::index::{Lists, Table};
 
 /// How a value is held.

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::flow::BlockId;
-use crate::ir::{InstId, Value};
+use crate::code::{InstId, Value};
+use crate::ssa::BlockId;
 use ptxlens_ir::ids;
 use ptxlens_ir::index::{Lists, Table, range};
 

@@ -4,14 +4,14 @@
 //! next occupancy step, or as far as the limit if the kernel names one. The constants were fitted to ptxas 13.5.
 
 mod blocks;
+mod critical_path;
 mod demand;
-mod eager;
 mod expansion;
 mod folding;
 mod graph;
+mod min_pressure;
 mod peak;
 mod pressure;
-mod thrifty;
 
 use ptxlens_report::Peak;
 use rustc_hash::FxHashMap;
@@ -19,8 +19,8 @@ use rustc_hash::FxHashMap;
 use self::blocks::{Pressure, pressure};
 use self::graph::Graph;
 use self::pressure::Liveness;
+use crate::code::{InstId, Kind};
 use crate::facts::Facts;
-use crate::ir::{InstId, Kind};
 use crate::launch::Setup;
 use ptxlens_hardware::MAX_REGISTERS;
 

@@ -4,9 +4,9 @@ use ptxlens_report::{LiveValues, Peak, build};
 
 use super::graph::{Graph, NodeId};
 use super::pressure::Liveness;
-use crate::facts::Program;
-use crate::flow::BlockId;
-use crate::ir::{InstId, Operand, Value};
+use crate::code::{InstId, Operand, Value};
+use crate::ssa::BlockId;
+use crate::ssa::Program;
 
 const LINES_NAMED: usize = 5;
 /// Phis followed back to the instruction that feeds them.
@@ -56,5 +56,5 @@ fn origin(Program { values, .. }: &Program<'_>, value: Value) -> Option<InstId> 
     let chain = std::iter::successors(Some(value), |&value| {
         values.phi(value)?.inputs.iter().copied().rfind(|&input| input != value)
     });
-    chain.take(MAX_PHIS_FOLLOWED).find_map(|value| values.maker(Operand::Value(value)))
+    chain.take(MAX_PHIS_FOLLOWED).find_map(|value| values.def_inst(Operand::Value(value)))
 }

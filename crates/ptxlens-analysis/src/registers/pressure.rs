@@ -1,9 +1,9 @@
 //! The words that are live at each point of a block, for any order of its nodes.
 
 use super::graph::{Graph, NodeId};
-use crate::facts::Program;
-use crate::flow::{BlockId, Cfg, LiveIn};
-use crate::ir::{InstId, Value};
+use crate::code::{InstId, Value};
+use crate::ssa::Program;
+use crate::ssa::{BlockId, Cfg, LiveIn};
 use ptxlens_ir::index::Table;
 
 /// Later than any walk, so that a value which leaves the block is live in them all.
@@ -29,7 +29,7 @@ struct Mark {
 pub(super) struct Liveness<'g> {
     graph: &'g Graph,
     cfg: &'g Cfg,
-    live_in: LiveIn,
+    live_in: LiveIn<Value>,
     marks: Table<Value, Mark>,
     walk: u32,
     /// The values that are live at the end of the block.

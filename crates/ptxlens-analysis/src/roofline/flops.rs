@@ -3,7 +3,7 @@
 use ptxlens_parser::{Class, Keyword, Opcode, Type};
 use ptxlens_report::Unit;
 
-use crate::ir::{Inst, Kind};
+use crate::code::{Inst, Kind};
 
 pub(super) enum Arithmetic {
     None,

@@ -8,10 +8,11 @@ use ptxlens_report::{Loop, Roofline, Setting, Unit, build};
 use self::tally::{Tally, Work};
 use crate::Gpu;
 use crate::advice::Advice;
+use crate::code::{Inst, Kind};
+use crate::dataflow::Level;
 use crate::facts::Facts;
-use crate::flow::{Level, LoopId};
-use crate::ir::{Inst, Kind};
-use crate::lanes::{Cause, Trips};
+use crate::ssa::LoopId;
+use crate::symbolic::{Cause, Trips};
 
 pub(crate) fn roofline(facts: &Facts<'_>, gpu: Option<Gpu>, advice: &Advice) -> Roofline {
     let Work { tally, hot_loop, typical } = tally::per_thread(facts);

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use ptxlens_report::{Operation, Space, Unit};
 
 use super::flops::{Arithmetic, work};
+use crate::code::{InstId, Kind};
 use crate::facts::Facts;
-use crate::flow::{BlockId, LoopId};
-use crate::ir::{InstId, Kind};
-use crate::lanes::Trips;
+use crate::ssa::{BlockId, LoopId};
+use crate::symbolic::Trips;
 use ptxlens_ir::index::Table;
 
 /// Only to choose the hot loop and to see whether it decides the verdict, an unknown trip count is taken as this.

@@ -1,7 +1,7 @@
 use ptxlens_report::{Dependency, Level, MudaType, Operation, Space};
 
 use super::{Check, Context, Definition, Sink, Text};
-use crate::lanes::Doubts;
+use crate::symbolic::Doubts;
 
 pub(super) const RULE: Definition = Definition {
     name: "atomic-contention",

@@ -2,9 +2,9 @@ use ptxlens_report::{Dependency, Figure, Level, MudaType, Space};
 
 use super::phrases::when;
 use super::{Check, Context, Definition, Sink, Text};
-use crate::lanes::{Sample, WarpAccess};
 use crate::limits::OverBudget;
 use crate::memory::{Layout, Relayouts};
+use crate::symbolic::{Sample, WarpAccess};
 
 pub(super) const RULE: Definition = Definition {
     name: "bank-conflict",
@@ -59,7 +59,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
                 context.assuming(observed)
             ),
             impact: format!("{actual} wavefronts where {least} would do{}", when(worst, observed)),
-            suggestion: if facts.shared.is_tritons {
+            suggestion: if facts.shared.is_tritons() {
                 FOR_TRITON.to_owned()
             } else {
                 suggestion(&mut relayouts, worst)
@@ -72,7 +72,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
         if context.options.detail {
             let now = facts.trace.store.warp_access(worst);
             let relayout =
-                (!facts.shared.is_tritons).then(|| relayouts.mending(worst).ok()?).flatten();
+                (!facts.shared.is_tritons()).then(|| relayouts.mending(worst).ok()?).flatten();
             let mended = relayout.map(|found| WarpAccess {
                 addresses: now.addresses.map(|address| found.moved(address)),
                 ..now

@@ -1,8 +1,8 @@
 use ptxlens_report::{Dependency, Level, MudaType};
 
 use super::{Check, Context, Definition, Sink, Text};
-use crate::ir::Callee;
-use crate::module::demangle;
+use crate::code::Callee;
+use crate::names::demangle;
 
 pub(super) const RULE: Definition = Definition {
     name: "call-in-loop",

@@ -5,10 +5,11 @@ use ptxlens_report::{Dependency, KernelReport};
 use super::Rule;
 use crate::Options;
 use crate::advice::Advice;
-use crate::facts::{Facts, Program};
+use crate::code::SharedMemory;
+use crate::dataflow::{Sites, Versions};
+use crate::facts::Facts;
 use crate::launch::Setup;
-use crate::memory::{Sites, Versions};
-use crate::module::SharedLayout;
+use crate::ssa::Program;
 
 /// What is known of any kernel, with PTX or without.
 #[derive(Clone, Copy)]
@@ -51,7 +52,7 @@ impl<'c, 'k> Context<'c, 'k> {
         &self.facts.versions
     }
 
-    pub(super) fn shared(&self) -> &'c SharedLayout<'k> {
+    pub(super) fn shared(&self) -> &'c SharedMemory<'k> {
         &self.facts.shared
     }
 

@@ -1,7 +1,7 @@
 use ptxlens_report::{Dependency, Level, MudaType};
 
 use super::{Check, Context, Definition, Sink, Text};
-use crate::ir::Callee;
+use crate::code::Callee;
 
 pub(super) const RULE: Definition = Definition {
     name: "debug-code",

@@ -7,7 +7,7 @@ use ptxlens_report::{Dependency, Figure, Level, MudaType};
 
 use super::{Context, DEFINITIONS, Figures, Sink};
 use crate::ValueError;
-use crate::facts::Program;
+use crate::ssa::Program;
 
 pub(super) struct Definition {
     pub(super) name: &'static str,

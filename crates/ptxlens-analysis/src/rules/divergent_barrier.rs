@@ -2,7 +2,7 @@ use ptxlens_report::{Dependency, Level, MudaType};
 
 use super::{Check, Context, Definition, Sink, Text};
 use crate::barriers::divergent_barriers;
-use crate::lanes::Split;
+use crate::symbolic::Split;
 
 pub(super) const RULE: Definition = Definition {
     name: "divergent-barrier",

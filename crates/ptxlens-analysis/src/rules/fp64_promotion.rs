@@ -1,7 +1,7 @@
 use ptxlens_report::{Dependency, Level, MudaType, Unit};
 
 use super::{Check, Context, Definition, Sink, Text};
-use crate::flow::promotions;
+use crate::dataflow::promotions;
 
 pub(super) const RULE: Definition = Definition {
     name: "fp64-promotion",

@@ -1,7 +1,7 @@
 use ptxlens_report::{Dependency, Level, MudaType, Operation, Space};
 
 use super::{Check, Context, Definition, Sink, Text};
-use crate::ir::{InstId, Kind};
+use crate::code::{InstId, Kind};
 
 pub(super) const RULE: Definition = Definition {
     name: "generic-address",

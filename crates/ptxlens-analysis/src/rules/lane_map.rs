@@ -3,8 +3,8 @@
 use ptxlens_report::{LaneMap, Lanes, build};
 
 use super::sink::Reported;
-use crate::lanes::WarpAccess;
-use crate::memory::Site;
+use crate::dataflow::Site;
+use crate::symbolic::WarpAccess;
 
 impl Reported {
     /// Draws the lanes as they are, and as the finding's suggestion would have them.

@@ -1,7 +1,7 @@
 use ptxlens_report::{Dependency, Level, Limiter, MudaType, Setting};
 
 use super::{Check, Definition, Figures, Sink, Text};
-use crate::facts::Program;
+use crate::ssa::Program;
 use ptxlens_hardware::MAX_THREADS_PER_BLOCK;
 
 pub(super) const RULE: Definition = Definition {

@@ -1,7 +1,7 @@
 use ptxlens_report::{Dependency, Level, MudaType};
 
 use super::{Check, Context, Definition, Sink, Text};
-use crate::memory::indexed_locals;
+use crate::dataflow::indexed_locals;
 
 pub(super) const RULE: Definition = Definition {
     name: "local-memory",

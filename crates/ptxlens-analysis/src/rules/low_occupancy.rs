@@ -2,8 +2,8 @@ use ptxlens_report::{Dependency, Level, Limiter, MudaType, Occupancy};
 
 use super::phrases::percent;
 use super::{Check, Definition, Figures, Sink, Text};
-use crate::facts::Program;
-use crate::ir::Kind;
+use crate::code::Kind;
+use crate::ssa::Program;
 
 pub(super) const RULE: Definition = Definition {
     name: "low-occupancy",

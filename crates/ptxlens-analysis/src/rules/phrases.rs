@@ -3,8 +3,8 @@
 use ptxlens_report::Setting;
 
 use super::Context;
-use crate::ir::InstId;
-use crate::lanes::{Doubts, Observed, Sample};
+use crate::code::InstId;
+use crate::symbolic::{Doubts, Observed, Sample};
 
 impl Context<'_, '_> {
     /// `scale.cu:7`, or `PTX line 31` without line information.

@@ -36,7 +36,7 @@ __global__ void reverse(float* data) {
 };
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
-    if context.shared().is_tritons {
+    if context.shared().is_tritons() {
         return;
     }
     for (barrier, side) in idle_barriers(context.program()) {

@@ -1,7 +1,7 @@
 use ptxlens_report::{Dependency, Level, MudaType};
 
 use super::{Check, Context, Definition, Sink, Text};
-use crate::memory::repeated_loads;
+use crate::dataflow::repeated_loads;
 
 pub(super) const RULE: Definition = Definition {
     name: "redundant-load",

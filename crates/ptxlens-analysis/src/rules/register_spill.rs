@@ -1,7 +1,7 @@
 use ptxlens_report::{Dependency, Figure, Level, MudaType, RegisterSource, Setting};
 
 use super::{Check, Context, Definition, Sink, Text};
-use crate::module::demangle;
+use crate::names::demangle;
 use ptxlens_hardware::MAX_REGISTERS;
 
 pub(super) const RULE: Definition = Definition {

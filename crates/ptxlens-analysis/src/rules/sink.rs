@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use ptxlens_report::{AccessKind, Finding, KernelReport, LaneMap, Level, build};
 
 use super::Rule;
-use crate::facts::Program;
-use crate::ir::InstId;
+use crate::code::InstId;
+use crate::dataflow::Site;
 use crate::limits::OverBudget;
-use crate::memory::Site;
+use crate::ssa::Program;
 
 /// What a finding says.
 pub(super) struct Text {

@@ -1,9 +1,9 @@
 use ptxlens_report::{Dependency, Level, MudaType};
 
 use super::{Check, Context, Definition, Sink, Text};
-use crate::flow::{is_fast_path, is_invariant, only_steers};
-use crate::ir::Kind;
-use crate::lanes::Trips;
+use crate::code::Kind;
+use crate::dataflow::{is_fast_path, is_invariant, only_steers};
+use crate::symbolic::Trips;
 
 pub(super) const RULE: Definition = Definition {
     name: "slow-division",

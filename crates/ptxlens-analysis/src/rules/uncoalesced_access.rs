@@ -3,8 +3,9 @@ use rustc_hash::FxHashSet;
 
 use super::phrases::when;
 use super::{Check, Context, Definition, Sink, Text};
-use crate::lanes::{Cause, Gap, Observed, Sample, WarpAccess};
-use crate::memory::{Better, Reshape, Site, better_block, walks_its_row};
+use crate::dataflow::Site;
+use crate::memory::{Better, Reshape, better_block, walks_its_row};
+use crate::symbolic::{Cause, Gap, Observed, Sample, WarpAccess};
 
 pub(super) const RULE: Definition = Definition {
     name: "uncoalesced-access",

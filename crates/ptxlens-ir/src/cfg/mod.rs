@@ -21,6 +21,9 @@ crate::ids! {
     pub BlockId;
 }
 
+/// The entries of jump tables that one graph may have, summed over the branches that use them.
+pub const MAX_TABLE_ENTRIES: usize = 1_000_000;
+
 /// An instruction that ends a basic block.
 #[derive(Clone, Debug)]
 pub struct Terminator {

@@ -87,6 +87,11 @@ impl<'a> Body<'a> {
         &self.symbols
     }
 
+    /// The id of each of [`symbols`](Self::symbols), in order.
+    pub fn symbol_ids(&self) -> impl Iterator<Item = SymbolId> + use<> {
+        (0..self.symbols.len() as u32).map(SymbolId)
+    }
+
     /// What a name in one of this body's instructions stands for.
     #[inline]
     pub fn symbol(&self, id: SymbolId) -> Option<&Symbol<'a>> {

@@ -1,0 +1,19 @@
+//! Data-flow analyses over SSA form. Each is computed once from those before it, and none recurses on the input.
+
+mod divisions;
+mod induction;
+mod locals;
+mod promotion;
+mod sites;
+mod spaces;
+mod uniformity;
+mod versions;
+
+pub(crate) use divisions::{is_fast_path, only_steers};
+pub(crate) use induction::{Counter, Inductions, is_invariant};
+pub(crate) use locals::indexed_locals;
+pub(crate) use promotion::promotions;
+pub(crate) use sites::{Site, SiteId, Sites, find_sites, first_site_from};
+pub(crate) use spaces::Spaces;
+pub(crate) use uniformity::{Level, Uniformity};
+pub(crate) use versions::{VectorGroup, Versions, repeated_loads, vector_groups, versions};

@@ -1,0 +1,297 @@
+//! Which threads agree on each value, and why the others do not.
+//!
+//! Everything starts as uniform. Disagreement spreads from thread indices and atomics through uses, and through the
+//! phis where threads meet that a branch had parted.
+
+use ptxlens_parser::{Keyword, Opcode, SpecialRegister, StateSpace};
+
+use super::Spaces;
+use crate::Block;
+use crate::code::{Inst, InstId, Kind, Operand, Value};
+use crate::limits::{Budget, MAX_SWEEPS};
+use crate::ssa::Program;
+use crate::ssa::{BlockId, LoopId};
+use ptxlens_hardware::WARP_SIZE;
+use ptxlens_ir::index::{Lists, Table};
+
+/// The largest group of threads that agree.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    #[default]
+    Grid,
+    Block,
+    Warp,
+    Thread,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Spread {
+    pub(crate) level: Level,
+    /// Where the disagreement enters.
+    pub(crate) because: InstId,
+}
+
+impl Spread {
+    fn or(self, other: Self) -> Self {
+        if other.level > self.level { other } else { self }
+    }
+}
+
+pub(crate) struct Uniformity {
+    pub(crate) values: Table<Value, Spread>,
+    /// Of the branch that ends each block.
+    pub(crate) branches: Table<BlockId, Spread>,
+    /// Of the branches that decide which way threads come into each block that has phis.
+    pub(crate) joins: Table<BlockId, Spread>,
+    /// Of the branches that decide when threads leave each loop.
+    pub(crate) loops: Table<LoopId, Spread>,
+    /// Whether the budget ran out, so that every phi is taken to vary.
+    pub(crate) is_over_budget: bool,
+}
+
+impl Uniformity {
+    pub(crate) fn compute(program: &Program<'_>, spaces: &Spaces, block: Block) -> Self {
+        let Program { cfg, values, .. } = program;
+        let deciders = deciders(program);
+        let sources = Sources { program, spaces, block };
+        let mut found = Self {
+            values: Table::filled(values.len(), Spread::default()),
+            branches: Table::filled(cfg.block_count(), Spread::default()),
+            joins: Table::filled(cfg.block_count(), Spread::default()),
+            loops: Table::filled(cfg.loops.len(), Spread::default()),
+            is_over_budget: deciders.is_none(),
+        };
+        let has_cycles = cfg
+            .blocks()
+            .any(|block| cfg.predecessors[block].last().is_some_and(|&from| from >= block));
+        for sweep in 0.. {
+            let mut has_changed = false;
+            found.is_over_budget |= sweep == MAX_SWEEPS;
+            for block in cfg.blocks() {
+                let gives_up = found.is_over_budget || cfg.is_irreducible_entry[block];
+                let phis_changed =
+                    found.visit_phis(program, block, deciders.as_ref().filter(|_| !gives_up));
+                has_changed |= phis_changed;
+                // A later sweep can only change what follows a phi that has changed.
+                if sweep == 0 || has_changed {
+                    cfg.insts(block).for_each(|id| found.visit(&sources, block, id));
+                }
+            }
+            if !has_cycles || (sweep > 0 && !has_changed) {
+                break;
+            }
+        }
+        found
+    }
+
+    pub(crate) fn is_warp_uniform(&self, value: Value) -> bool {
+        self.values[value].level <= Level::Warp
+    }
+
+    pub(crate) fn is_block_uniform(&self, value: Value) -> bool {
+        self.values[value].level <= Level::Block
+    }
+
+    fn visit_phis(
+        &mut self,
+        program: &Program<'_>,
+        block: BlockId,
+        deciders: Option<&Lists<BlockId, BlockId>>,
+    ) -> bool {
+        let Program { cfg, values, .. } = program;
+        if values.phis[block].is_empty() {
+            return false;
+        }
+        let here =
+            Spread { level: Level::Thread, because: cfg.insts(block).next().unwrap_or_default() };
+        let chosen = deciders.map_or(here, |all| {
+            all[block].iter().fold(Spread::default(), |s, &by| s.or(self.branches[by]))
+        });
+        let left = cfg.predecessors[block].iter().flat_map(|&from| cfg.loops_left(from, block));
+        let timed = left.fold(Spread::default(), |spread, id| spread.or(self.loops[id]));
+        self.joins[block] = self.joins[block].or(chosen).or(timed);
+        let entries = cfg.predecessors[block].partition_point(|&from| from < block);
+        let mut has_changed = false;
+        for phi in &values.phis[block] {
+            let differ = |inputs: &[Value]| inputs.iter().any(|&input| input != inputs[0]);
+            let (entering, repeating) = phi.inputs.split_at(entries);
+            let mut spread =
+                phi.inputs.iter().fold(timed, |spread, &input| spread.or(self.values[input]));
+            if differ(entering) || deciders.is_none() {
+                spread = spread.or(chosen);
+            }
+            if let Some(id) = cfg.loop_at(block).filter(|_| differ(repeating)) {
+                spread = spread.or(self.loops[id]);
+            }
+            has_changed |= spread.level > self.values[phi.value].level;
+            self.values[phi.value] = self.values[phi.value].or(spread);
+        }
+        has_changed
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, sources: &Sources<'_, '_>, block: BlockId, id: InstId) {
+        let code = &sources.program.code;
+        let inst = &code.insts[id];
+        let mut spread = Spread::default();
+        match inst.op.kind {
+            Kind::Nop | Kind::Store => return,
+            Kind::Shr | Kind::Div | Kind::And => return self.visit_bounded(sources, block, id),
+            kind if !kind.is_pure() => return self.visit_bounded(sources, block, id),
+            _ => {}
+        }
+        for operand in &code.operands[inst.input_range()] {
+            match *operand {
+                Operand::Value(value) => spread = spread.or(self.values[value]),
+                Operand::Constant(_) => {}
+                _ => return self.visit_bounded(sources, block, id),
+            }
+        }
+        for value in code.written(inst) {
+            self.values[value] = spread;
+        }
+    }
+
+    /// An instruction whose result may vary more than the values that it reads, or less.
+    fn visit_bounded(&mut self, sources: &Sources<'_, '_>, block: BlockId, id: InstId) {
+        let Program { code, cfg, .. } = sources.program;
+        let inst = &code.insts[id];
+        if inst.result_range().is_empty() && inst.op.kind != Kind::Branch {
+            return;
+        }
+        let here = |level| Spread { level, because: id };
+        let of = |operand: &Operand| match *operand {
+            Operand::Value(value) | Operand::Negated(value) => self.values[value],
+            Operand::Special(register, axis) => here(sources.special(register, axis)),
+            Operand::Other if inst.op.kind != Kind::Branch => here(Level::Thread),
+            _ => Spread::default(),
+        };
+        let all =
+            |operands: &[Operand]| operands.iter().map(of).fold(Spread::default(), Spread::or);
+        let (given, conditions) =
+            code.operands[inst.input_range()].split_at(code.sources(inst).len());
+        let (least, most) = sources.bounds(inst, |operand| of(&operand).level);
+        let own = all(given).or(here(least));
+        let spread = Spread { level: own.level.min(most), ..own }.or(all(conditions));
+
+        code.written(inst).for_each(|value| self.values[value] = spread);
+        if inst.op.kind == Kind::Branch && cfg.successors[block].len() > 1 {
+            self.branches[block] = spread;
+            let meeting = cfg.post_dominators.parent(block);
+            for id in cfg.loops_around(block) {
+                if meeting
+                    .is_some_and(|at| cfg.loops[id].contains(at) && at != cfg.loops[id].header)
+                {
+                    break;
+                }
+                self.loops[id] = self.loops[id].or(spread);
+            }
+        }
+    }
+}
+
+/// Where disagreement comes from.
+struct Sources<'p, 'k> {
+    program: &'p Program<'k>,
+    spaces: &'p Spaces,
+    block: Block,
+}
+
+impl Sources<'_, '_> {
+    fn special(&self, register: SpecialRegister, axis: u8) -> Level {
+        use SpecialRegister::*;
+        let sizes = self.block.sizes();
+        let axis = usize::from(axis).min(2);
+        match register {
+            // `%tid.x` is never taken as uniform, since the block may only be assumed.
+            Tid if axis > 0
+                && sizes[..axis].iter().fold(1u32, |n, &s| n.wrapping_mul(s)) % WARP_SIZE == 0 =>
+            {
+                Level::Warp
+            }
+            Ntid | Nctaid | Nwarpid | Nsmid | Gridid | Nclusterid | ClusterNctaid
+            | ClusterNctarank | Envreg => Level::Grid,
+            TotalSmemSize | DynamicSmemSize | AggrSmemSize | IsExplicitCluster => Level::Grid,
+            Ctaid | Clusterid | ClusterCtaid | ClusterCtarank | Smid => Level::Block,
+            Warpid => Level::Warp,
+            _ => Level::Thread,
+        }
+    }
+
+    /// The least and the most that an instruction's result can vary, whatever its sources do.
+    fn bounds(&self, inst: &Inst<'_>, level: impl Fn(Operand) -> Level) -> (Level, Level) {
+        let Program { code, values, .. } = self.program;
+        let constant = |index| values.constant(code, code.source(inst, index));
+        let is_whole_warp = || {
+            inst.has(Keyword::Idx)
+                && constant(2) == Some(31)
+                && level(code.source(inst, 1)) <= Level::Warp
+        };
+        match inst.op.kind {
+            Kind::Shr | Kind::Div | Kind::And if self.is_warp_index(inst) => {
+                (Level::Grid, Level::Warp)
+            }
+            Kind::Branch if inst.has(Keyword::Uni) => (Level::Grid, Level::Warp),
+            Kind::Branch => (Level::Grid, Level::Thread),
+            kind if kind.is_pure() => (Level::Grid, Level::Thread),
+            Kind::Load => match inst.op.space.or(self.spaces.of(code.source(inst, 0))) {
+                _ if inst.op.is_ordered => (Level::Warp, Level::Thread),
+                Some(StateSpace::Global | StateSpace::Const | StateSpace::Param) => {
+                    (Level::Grid, Level::Thread)
+                }
+                Some(StateSpace::Shared) => (Level::Block, Level::Thread),
+                _ => (Level::Thread, Level::Thread),
+            },
+            Kind::Shuffle if is_whole_warp() => (Level::Grid, Level::Warp),
+            Kind::Shuffle => (Level::Grid, Level::Thread),
+            Kind::Vote => (Level::Warp, Level::Warp),
+            Kind::Barrier => (Level::Block, Level::Block),
+            Kind::Sync if inst.op.opcode == Some(Opcode::Mbarrier) => (Level::Warp, Level::Thread),
+            _ => (Level::Thread, Level::Thread),
+        }
+    }
+
+    /// Whether it drops the lane from `%tid.x`.
+    fn is_warp_index(&self, inst: &Inst<'_>) -> bool {
+        let Program { code, values, .. } = self.program;
+        let Operand::Constant(by) = code.source(inst, 1) else { return false };
+        let drops_lane =
+            if inst.op.kind == Kind::Shr { by >= 5 } else { by % i64::from(WARP_SIZE) == 0 };
+        drops_lane
+            && self.block.sizes()[0].is_multiple_of(WARP_SIZE)
+            && values.moved(code, code.source(inst, 0)) == Operand::Special(SpecialRegister::Tid, 0)
+    }
+}
+
+/// For each block with phis, the branches between its dominator and it that have not rejoined before it. `None` if
+/// finding them is over budget.
+fn deciders(Program { cfg, values, .. }: &Program<'_>) -> Option<Lists<BlockId, BlockId>> {
+    let mut seen: Table<BlockId, Option<BlockId>> = Table::filled(cfg.block_count(), None);
+    let (mut pairs, mut work, mut budget) =
+        (Vec::new(), Vec::new(), Budget::for_pairs_of(cfg.block_count()));
+    for join in cfg.blocks().filter(|&block| !values.phis[block].is_empty()) {
+        work.extend(cfg.predecessors[join].iter().filter(|&&from| from < join));
+        while let Some(block) = work.pop() {
+            if seen[block].replace(join) == Some(join) {
+                continue;
+            }
+            let ways = cfg.successors[block]
+                .iter()
+                .filter(|&&to| Some(to) != cfg.exit && cfg.can_finish(to))
+                .count();
+            if ways > 1
+                && cfg
+                    .post_dominators
+                    .parent(block)
+                    .is_none_or(|meeting| meeting >= join || meeting < block)
+            {
+                pairs.push((join, block));
+            }
+            if Some(block) != cfg.dominators.parent(join) {
+                work.extend(cfg.predecessors[block].iter().filter(|&&from| from < block));
+            }
+            budget.spend(cfg.successors[block].len() + cfg.predecessors[block].len()).ok()?;
+        }
+    }
+    Some(Lists::group(cfg.block_count(), pairs.into_iter()))
+}
