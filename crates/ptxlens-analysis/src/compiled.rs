@@ -3,9 +3,10 @@
 use ptxlens_report::{KernelReport, Measured, Roofline, build};
 
 use crate::advice::Advice;
-use crate::launch::{Bounds, Setup};
+use crate::launch::Setup;
 use crate::names::demangle;
 use crate::rules::Figures;
+use crate::setup::Bounds;
 use crate::{Arch, Options, kernel, rules};
 
 /// A kernel that has a cubin and no PTX.
@@ -51,8 +52,13 @@ impl CompiledKernel {
         kernel::add_measured(&mut report, measured);
         kernel::add_occupancy(&mut report, &setup);
         let advice = &Advice::new(options.vocabulary);
-        let figures =
-            Figures { report: &report, setup: &setup, options, advice, needed_registers: None };
+        let figures = Figures {
+            report: &report,
+            setup: &setup,
+            settings: options.rule_settings(),
+            advice,
+            needed_registers: None,
+        };
         rules::findings_without_code(figures).add_to(&mut report);
         report.needs = advice.needs();
         report

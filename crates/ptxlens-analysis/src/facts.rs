@@ -1,11 +1,10 @@
 //! The passes, run in order over one kernel.
 
 use crate::code::SharedMemory;
-use crate::dataflow::{Inductions, Spaces, Uniformity};
-use crate::dataflow::{Sites, VectorGroup, Versions, find_sites, vector_groups, versions};
+use crate::dataflow::{Inductions, Sites, Spaces, Uniformity, Versions, find_sites, versions};
 use crate::launch::Setup;
 use crate::ssa::Program;
-use crate::symbolic::{self, Given, Trace};
+use crate::symbolic::{self, Inputs, Trace};
 
 /// What the passes find. Figures and rules read this, and do no data flow of their own.
 pub(crate) struct Facts<'k> {
@@ -16,7 +15,6 @@ pub(crate) struct Facts<'k> {
     pub(crate) sites: Sites,
     pub(crate) trace: Trace,
     pub(crate) versions: Versions,
-    pub(crate) vectors: Vec<VectorGroup>,
 }
 
 impl<'k> Facts<'k> {
@@ -25,7 +23,7 @@ impl<'k> Facts<'k> {
         let uniformity = Uniformity::compute(&program, &spaces, setup.block);
         let inductions = Inductions::compute(&program);
         let sites = find_sites(&program, &spaces);
-        let trace = symbolic::run(&Given {
+        let trace = symbolic::run(&Inputs {
             program: &program,
             spaces: &spaces,
             uniformity: &uniformity,
@@ -36,8 +34,7 @@ impl<'k> Facts<'k> {
             arguments: &setup.arguments,
         });
         let versions = versions(&program);
-        let vectors = vector_groups(&program, &sites, &versions, &trace);
-        Self { program, shared, uniformity, inductions, sites, trace, versions, vectors }
+        Self { program, shared, uniformity, inductions, sites, trace, versions }
     }
 
     /// Whether a pass that follows the launch reached its budget.

@@ -7,8 +7,7 @@ use ptxlens_report::{KernelReport, Limiter, Measured, Occupancy, Setting, build}
 use rustc_hash::FxHashSet;
 
 use crate::advice::Advice;
-use crate::code::{Census, SharedMemory};
-use crate::code::{Kind, lower};
+use crate::code::{Census, Kind, SharedMemory, lower};
 use crate::detail::{Finished, detail};
 use crate::facts::Facts;
 use crate::launch::Setup;
@@ -100,7 +99,13 @@ pub(crate) fn report<'k>(
     add_occupancy(&mut report, &setup);
     if let Ok(facts) = &facts {
         let needed_registers = estimate.as_ref().map(|estimate| estimate.needed);
-        let figures = Figures { report: &report, setup: &setup, options, advice, needed_registers };
+        let figures = Figures {
+            report: &report,
+            setup: &setup,
+            settings: options.rule_settings(),
+            advice,
+            needed_registers,
+        };
         let lane_maps = rules::findings(figures, facts).add_to(&mut report);
         report.detail = options.detail.then(|| {
             detail(
@@ -116,8 +121,13 @@ pub(crate) fn report<'k>(
             )
         });
     } else {
-        let figures =
-            Figures { report: &report, setup: &setup, options, advice, needed_registers: None };
+        let figures = Figures {
+            report: &report,
+            setup: &setup,
+            settings: options.rule_settings(),
+            advice,
+            needed_registers: None,
+        };
         rules::findings_over_budget(figures).add_to(&mut report);
     }
     report.accesses_cut_short = facts.as_ref().map_or(true, Facts::is_cut_short);

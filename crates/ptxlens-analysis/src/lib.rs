@@ -8,6 +8,8 @@ mod dataflow;
 mod detail;
 mod error;
 mod facts;
+#[cfg(test)]
+mod file_tests;
 mod kernel;
 mod launch;
 mod limits;
@@ -18,6 +20,7 @@ mod ptx;
 mod registers;
 mod roofline;
 mod rules;
+mod setup;
 mod ssa;
 mod symbolic;
 

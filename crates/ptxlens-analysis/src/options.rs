@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use ptxlens_report::{Level, Vocabulary};
 
+use crate::rules::RuleSettings;
 use crate::{Arch, Block, Gpu, Rule, RuleThresholds, ValueError};
 
 /// How a kernel is compiled and launched. What is left out is taken from the PTX, or assumed and marked so.
@@ -82,6 +83,16 @@ impl fmt::Display for Argument {
         match self.offset {
             0 => write!(f, "{}={}", self.parameter, self.value),
             offset => write!(f, "{}+{offset}={}", self.parameter, self.value),
+        }
+    }
+}
+
+impl Options {
+    pub(crate) fn rule_settings(&self) -> RuleSettings<'_> {
+        RuleSettings {
+            thresholds: self.thresholds,
+            rule_levels: &self.rule_levels,
+            detail: self.detail,
         }
     }
 }

@@ -9,7 +9,7 @@ use ptxlens_report::{KernelReport, Measured};
 use crate::advice::Advice;
 use crate::code::{Census, needs_linking};
 use crate::names::demangle;
-use crate::{Arch, Argument, Error, Options, kernel, launch};
+use crate::{Arch, Argument, Error, Options, kernel, setup};
 
 /// The modules in one text. A kernel's body is parsed when it is analysed, so kernels can go to different threads.
 pub struct Ptx<'a> {
@@ -85,7 +85,7 @@ impl<'k> Kernel<'k> {
 
     /// Whether it has the parameter that an argument names.
     pub fn takes(&self, argument: &Argument) -> bool {
-        launch::field(self.definition.header, argument).is_some()
+        setup::field(self.definition.header, argument).is_some()
     }
 
     /// The offset of its module in the text, which tells the modules of one text apart.
@@ -112,7 +112,7 @@ impl<'k> Kernel<'k> {
     /// The architecture that it is analysed for under these options.
     pub fn arch(&self, options: &Options) -> Arch {
         let advice = Advice::new(options.vocabulary);
-        launch::choose_arch(
+        setup::choose_arch(
             self.unit.module.outline().module().target,
             options,
             &advice,

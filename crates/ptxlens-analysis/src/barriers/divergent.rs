@@ -1,5 +1,10 @@
-//! Barriers that lie between a branch that parts a block's threads and the place where they meet again.
+//! Barrier divergence (Betts and others, "GPUVerify", 2012): a barrier that is control dependent on a branch which
+//! was seen to part a block's threads.
+//!
+//! From each side of the branch, a search runs up to the immediate post-dominator, where the threads reconverge. In
+//! `if (tid < 64) { barrier; } store;` one side meets a barrier and the other goes on, so it is reported.
 
+use ptxlens_ir::index::Table;
 use ptxlens_parser::StateSpace;
 use ptxlens_report::Space;
 
@@ -7,15 +12,13 @@ use crate::code::{Inst, InstId, Kind, Operand};
 use crate::dataflow::first_site_from;
 use crate::facts::Facts;
 use crate::limits::{Budget, OverBudget};
-use crate::ssa::BlockId;
-use crate::ssa::Program;
-use crate::symbolic::Split;
-use ptxlens_ir::index::Table;
+use crate::ssa::{BlockId, Program};
+use crate::symbolic::Divergence;
 
 pub(crate) struct Divergent {
     pub(crate) barrier: InstId,
     pub(crate) branch: InstId,
-    pub(crate) split: Split,
+    pub(crate) divergence: Divergence,
     /// Whether the threads that skip it meet no other barrier. A compiler makes the same of an early `return` that
     /// stores something first.
     pub(crate) may_be_exit: bool,
@@ -29,7 +32,7 @@ pub(crate) fn divergent_barriers(
     found: &mut Vec<Divergent>,
 ) -> Result<(), OverBudget> {
     let Program { code, cfg, .. } = &facts.program;
-    if facts.trace.blocks.values().all(|visits| visits.split.is_none()) {
+    if facts.trace.blocks.values().all(|profile| profile.divergence.is_none()) {
         return Ok(());
     }
     let barrier_in: Table<BlockId, _> = cfg
@@ -44,25 +47,25 @@ pub(crate) fn divergent_barriers(
     let mut seen: Table<BlockId, Option<(BlockId, BlockId)>> =
         Table::filled(cfg.block_count(), None);
     let mut budget = Budget::for_pairs_of(cfg.block_count());
-    for (block, visits) in facts.trace.blocks.iter() {
-        let split = visits.split.filter(|&split| is_evidence(facts, split));
-        let (Some(split), Some(meeting), Some(branch)) =
-            (split, cfg.post_dominators.parent(block), code.branch_of(cfg, block))
+    for (block, profile) in facts.trace.blocks.iter() {
+        let divergence = profile.divergence.filter(|&divergence| is_evidence(facts, divergence));
+        let (Some(divergence), Some(reconvergence), Some(branch)) =
+            (divergence, cfg.post_dominators.parent(block), code.branch_of(cfg, block))
         else {
             continue;
         };
         // Threads that fail the same check again go on only from where that one ends.
-        let resumed = if checks_again(&facts.program, block, meeting) {
-            cfg.post_dominators.parent(meeting)
+        let resumed = if checks_again(&facts.program, block, reconvergence) {
+            cfg.post_dominators.parent(reconvergence)
         } else {
-            Some(meeting)
+            Some(reconvergence)
         };
         let do_others_go_on = resumed.is_some_and(|resumed| goes_on[resumed]);
         let mut first_barrier = |start: BlockId| {
             let mut work = vec![start];
             while let Some(next) = work.pop() {
                 budget.spend(cfg.successors[next].len())?;
-                if next != meeting
+                if next != reconvergence
                     && cfg.can_finish(next)
                     && seen[next].replace((block, start)) != Some((block, start))
                 {
@@ -78,7 +81,7 @@ pub(crate) fn divergent_barriers(
         let barriers = barriers.collect::<Result<Vec<_>, _>>()?;
         // Whole warps may wait at different instructions of one barrier, as specialised warps do.
         let is_fault = match barriers.iter().all(Option::is_some) {
-            true => visits.splits_a_warp && barriers[0] != barriers[1],
+            true => profile.splits_a_warp && barriers[0] != barriers[1],
             false => do_others_go_on,
         };
         let is_assertion = cfg.successors[block].iter().any(|&side| !cfg.can_finish(side));
@@ -86,11 +89,12 @@ pub(crate) fn divergent_barriers(
             barriers.iter().flatten().next().filter(|_| is_fault && !is_assertion)
         {
             let is_in_loop = cfg.innermost[block].is_some();
-            let may_be_exit = !is_in_loop && barriers.contains(&None) && !meets_barrier[meeting];
+            let may_be_exit =
+                !is_in_loop && barriers.contains(&None) && !meets_barrier[reconvergence];
             found.push(Divergent {
                 barrier,
                 branch,
-                split,
+                divergence,
                 may_be_exit,
                 origin: facts.uniformity.branches[block].because,
             });
@@ -101,14 +105,14 @@ pub(crate) fn divergent_barriers(
 
 /// Data counts only if threads read it from global memory at addresses of their own. Shared memory often holds copies
 /// of one value.
-fn is_evidence(facts: &Facts<'_>, split: Split) -> bool {
-    let Split::Data(load) = split else { return true };
+fn is_evidence(facts: &Facts<'_>, divergence: Divergence) -> bool {
+    let Divergence::Data(load) = divergence else { return true };
     let site = first_site_from(&facts.sites, load);
     let is_global = site < facts.sites.end()
         && (facts.sites[site].inst, facts.sites[site].space) == (load, Space::Global);
-    let address = is_global.then(|| facts.trace.sites[site].first?.ok()).flatten();
+    let address = is_global.then(|| facts.trace.sites[site].first.sample()).flatten();
     address.is_some_and(|sample| {
-        facts.trace.store.lane_stride(sample).is_some_and(|stride| stride != 0)
+        facts.trace.domain.lane_stride(sample).is_some_and(|stride| stride != 0)
     })
 }
 
@@ -118,7 +122,7 @@ fn checks_again(
     block: BlockId,
     later: BlockId,
 ) -> bool {
-    let makers = |operands: &[Operand]| -> Vec<_> {
+    let definitions = |operands: &[Operand]| -> Vec<_> {
         operands
             .iter()
             .filter_map(|&operand| Some(&code.insts[values.def_inst(operand)?]))
@@ -126,8 +130,8 @@ fn checks_again(
     };
     let compared = |block| -> Vec<_> {
         let guard = code.branch_of(cfg, block).and_then(|branch| code.guard(&code.insts[branch]));
-        let parts = makers(guard.as_slice()).into_iter().flat_map(|inst| match inst.op.kind {
-            Kind::And | Kind::Or | Kind::Not => makers(code.sources(inst)),
+        let parts = definitions(guard.as_slice()).into_iter().flat_map(|inst| match inst.op.kind {
+            Kind::And | Kind::Or | Kind::Not => definitions(code.sources(inst)),
             _ => vec![inst],
         });
         parts

@@ -1,12 +1,14 @@
-//! Barriers with no memory access on one side.
+//! Redundant barriers, by a reaching analysis in each direction (as LLVM's `OpenMPOpt` removes aligned
+//! barriers). An access that other threads can see generates the fact, and a barrier kills it.
+//!
+//! In `store; barrier; barrier; load` no access reaches the second barrier from before, so it orders nothing.
 
+use ptxlens_ir::index::Table;
 use ptxlens_parser::{Keyword, StateSpace};
 use rustc_hash::FxHashSet;
 
 use crate::code::{Inst, InstId, Kind};
-use crate::ssa::BlockId;
-use crate::ssa::Program;
-use ptxlens_ir::index::Table;
+use crate::ssa::{BlockId, Program};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Side {

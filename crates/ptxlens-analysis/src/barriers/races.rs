@@ -1,4 +1,9 @@
-//! Pairs of shared accesses by different warps to the same bytes, with nothing between that could order them.
+//! Data races on shared memory, by barrier intervals (Li and Gopalakrishnan, "Scalable SMT-based verification of GPU
+//! kernel functions", 2010).
+//!
+//! Accesses by different warps within one interval, an epoch of the log, have no happens-before order. Each store and
+//! load there are compared address by address. In `s[tid] = x; y = s[tid + 1]`, thread 31 of warp 0 reads what thread 32
+//! of warp 1 writes.
 
 use ptxlens_report::Operation;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -7,7 +12,7 @@ use crate::code::Kind;
 use crate::dataflow::SiteId;
 use crate::facts::Facts;
 use crate::limits::{Budget, OverBudget};
-use crate::symbolic::{Doubts, Event, WARP};
+use crate::symbolic::{Assumptions, Event, WARP};
 
 pub(crate) struct Race {
     pub(crate) earlier: Party,
@@ -26,7 +31,7 @@ pub(crate) struct Party {
 }
 
 /// An event with the bytes that it can touch, apart from its unknowns.
-struct Reach<'e> {
+struct Footprint<'e> {
     event: &'e Event,
     order: usize,
     bytes: u32,
@@ -45,9 +50,10 @@ pub(crate) fn races(facts: &Facts<'_>, races: &mut Vec<Race>) -> Result<(), Over
         if epoch.iter().all(is_store) || !epoch.iter().any(is_store) {
             continue;
         }
-        let reaches =
-            epoch.iter().enumerate().filter_map(|(order, event)| reach(facts, event, order));
-        let (stores, loads): (Vec<_>, Vec<_>) = reaches.partition(|reach| is_store(reach.event));
+        let footprints =
+            epoch.iter().enumerate().filter_map(|(order, event)| footprint(facts, event, order));
+        let (stores, loads): (Vec<_>, Vec<_>) =
+            footprints.partition(|footprint| is_store(footprint.event));
         for (store, load) in
             stores.iter().flat_map(|store| loads.iter().map(move |load| (store, load)))
         {
@@ -74,7 +80,8 @@ pub(crate) fn races(facts: &Facts<'_>, races: &mut Vec<Race>) -> Result<(), Over
             if cleared.contains(&pair) || !log.are_compatible(written.path, read.path) {
                 continue;
             }
-            budget.spend(facts.trace.store.masks.count(written.threads) as usize + stores.len())?;
+            budget
+                .spend(facts.trace.domain.masks.count(written.threads) as usize + stores.len())?;
             match conflict(facts, store, load, &stores) {
                 Some(race) => {
                     races.extend(reported.insert((written.site, read.site)).then_some(race))
@@ -87,23 +94,23 @@ pub(crate) fn races(facts: &Facts<'_>, races: &mut Vec<Race>) -> Result<(), Over
 }
 
 /// `None` for an event that cannot be evidence.
-fn reach<'e>(facts: &Facts<'_>, event: &'e Event, order: usize) -> Option<Reach<'e>> {
-    let (site, store) = (&facts.sites[event.site], &facts.trace.store);
+fn footprint<'e>(facts: &Facts<'_>, event: &'e Event, order: usize) -> Option<Footprint<'e>> {
+    let (site, domain) = (&facts.sites[event.site], &facts.trace.domain);
     let op = facts.program.code.insts[site.inst].op;
     let is_plain = matches!(
         op.kind,
         Kind::Load | Kind::Store | Kind::LoadMatrix | Kind::StoreMatrix | Kind::AsyncCopy
     ) && !op.is_ordered;
-    let is_unsure = event.doubts.has(
-        Doubts::ALIGNED
-            | Doubts::AGREEING
-            | Doubts::DATA
-            | Doubts::PICKED
-            | Doubts::BY_WARP
-            | Doubts::REMOTE,
+    let is_unsure = event.assumptions.intersects(
+        Assumptions::ALIGNED
+            | Assumptions::AGREEING
+            | Assumptions::DATA
+            | Assumptions::PICKED
+            | Assumptions::BY_WARP
+            | Assumptions::REMOTE,
     );
-    let ((least, most), bytes) = store.columns.extremes(event.address.column).zip(site.bytes)?;
-    (is_plain && !is_unsure && store.has_only_block_unknowns(event.address)).then(|| Reach {
+    let ((least, most), bytes) = domain.columns.extremes(event.address.column).zip(site.bytes)?;
+    (is_plain && !is_unsure && domain.has_only_block_unknowns(event.address)).then(|| Footprint {
         event,
         order,
         bytes,
@@ -113,15 +120,15 @@ fn reach<'e>(facts: &Facts<'_>, event: &'e Event, order: usize) -> Option<Reach<
 
 fn conflict(
     facts: &Facts<'_>,
-    store: &Reach<'_>,
-    load: &Reach<'_>,
-    stores: &[Reach<'_>],
+    store: &Footprint<'_>,
+    load: &Footprint<'_>,
+    stores: &[Footprint<'_>],
 ) -> Option<Race> {
-    let lanes = &facts.trace.store;
+    let lanes = &facts.trace.domain;
     // Accesses are aligned to their size, so two overlap if they lie in one unit of the larger.
     let shift = store.bytes.max(load.bytes).trailing_zeros();
-    let places = |reach: &Reach<'_>| {
-        let (column, threads) = (reach.event.address.column, reach.event.threads);
+    let places = |footprint: &Footprint<'_>| {
+        let (column, threads) = (footprint.event.address.column, footprint.event.threads);
         lanes
             .masks
             .threads(threads)
@@ -157,6 +164,7 @@ fn conflict(
             format!("byte {offset} of `{}`", array.name())
         }),
         threads: 1 + victims.count(),
-        needs_bounds: (store.event.doubts | load.event.doubts).has(Doubts::BOUNDS),
+        needs_bounds: (store.event.assumptions | load.event.assumptions)
+            .intersects(Assumptions::BOUNDS),
     })
 }

@@ -210,23 +210,23 @@ fn unmodelled_word(function: &Function<'_>, inst: &Instruction, op: Op) -> Optio
     }
 }
 
-/// Whether it only copies one of the body's registers to another.
+/// Whether it only copies one of the body's registers to the whole of another.
 fn is_copy(function: &Function<'_>, inst: &Instruction, op: Op) -> bool {
-    let is_own = |register| matches!(function.registers()[register].origin, Origin::Body(_));
-    let copies = |from: &Operand, to: &Operand| {
-        let (from, to) = (function.elements(from), function.elements(to));
-        let is_one_name = |parts: &[Operand]| match *parts {
-            [Operand::Register(_)] => true,
-            [Operand::Register(first), ..] => function.registers()[first].element.is_some(),
-            _ => false,
-        };
-        is_one_name(from)
-            && is_one_name(to)
-            && matches!(from[0], Operand::Register(it) if is_own(it))
+    let (Kind::Move, None, Some(to), [from]) =
+        (op.kind, inst.guard, function.destination(inst), function.sources(inst))
+    else {
+        return false;
     };
-    op.kind == Kind::Move
-        && inst.guard.is_none()
-        && matches!((function.sources(inst), function.destination(inst)), ([from], Some(to)) if copies(from, to))
+    // A vector register is decoded as its elements, and so looks like `{a, b}`, which packs.
+    let named = |operand| match *function.elements(operand) {
+        [Operand::Register(first), ref rest @ ..] => {
+            let register = function.registers()[first];
+            (rest.is_empty() || register.element.is_some()).then_some((register, rest.len()))
+        }
+        _ => None,
+    };
+    named(from).is_some_and(|(register, _)| matches!(register.origin, Origin::Body(_)))
+        && named(to).is_some_and(|(register, others)| register.element.is_none() || others > 0)
 }
 
 fn memory_count(memory: &mut Memory, op: Op) -> Option<&mut Option<u32>> {

@@ -1,4 +1,7 @@
-//! Divisions that a compiler adds, and the author did not write.
+//! Divisions that a compiler adds, and the author did not write. Both are matched as peepholes.
+//!
+//! LLVM's runtime unrolling computes `(distance / step + 1) & 3` to choose where an unrolled loop starts, and its
+//! `BypassSlowDivision` puts a 32-bit `div` beside a 64-bit one.
 
 use rustc_hash::FxHashSet;
 
@@ -31,7 +34,7 @@ pub(crate) fn only_steers(Program { code, .. }: &Program<'_>, id: InstId) -> boo
 /// Whether it is the 32-bit shortcut that LLVM puts beside a 64-bit division, for operands that turn out small.
 pub(crate) fn is_fast_path(Program { code, values, .. }: &Program<'_>, id: InstId) -> bool {
     let narrowing =
-        values.def_inst(code.source(&code.insts[id], 0)).map(|maker| &code.insts[maker]);
+        values.def_inst(code.source(&code.insts[id], 0)).map(|narrowing| &code.insts[narrowing]);
     let Some(dividend) =
         narrowing.filter(|inst| inst.op.kind == Kind::Convert).map(|inst| code.source(inst, 0))
     else {

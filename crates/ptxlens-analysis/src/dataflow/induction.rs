@@ -1,11 +1,18 @@
-//! Induction variables, and the comparison that counts a loop's iterations.
+//! Basic induction variables, found as cycles in the SSA graph (Wolfe, "Beyond induction variables", 1992), and the
+//! comparison that counts a loop.
+//!
+//! ```text
+//! loop:  i = phi(0, next)       an induction variable: it comes back as itself plus an invariant
+//!        next = i + 4
+//!        p = next < n           the counter: both sides are affine, and every iteration passes it
+//!        @p bra loop
+//! ```
 
+use ptxlens_ir::index::Table;
 use ptxlens_parser::{Comparison, StateSpace};
 
 use crate::code::{InstId, Kind, Operand, Product, Value};
-use crate::ssa::Program;
-use crate::ssa::{BlockId, Loop, LoopId};
-use ptxlens_ir::index::Table;
+use crate::ssa::{BlockId, Loop, LoopId, Program};
 
 /// Instructions looked at to settle one question.
 const SEARCH_BUDGET: u32 = 96;
@@ -168,7 +175,7 @@ struct Search<'p, 'k> {
 }
 
 impl<'p> Search<'p, '_> {
-    /// The unguarded instruction that makes an operand, while the budget lasts.
+    /// The unguarded instruction that defines an operand, while the budget lasts.
     fn open(&mut self, operand: Operand) -> Option<(Kind, &'p [Operand])> {
         let Program { code, values, .. } = self.program;
         self.budget = self.budget.checked_sub(1)?;

@@ -1,4 +1,8 @@
-//! Private arrays that are indexed at run time.
+//! Private arrays that are indexed at run time, which defeats scalar replacement of aggregates (Muchnick, "Advanced
+//! Compiler Design and Implementation", 12.2).
+//!
+//! Each address is traced up its use-def chain to a variable. `depot + 16` is a constant place, which can become a
+//! register. `depot + 16 + 4 * i` is an indexed access to the array at offset 16.
 
 use std::collections::{BTreeMap, BTreeSet};
 

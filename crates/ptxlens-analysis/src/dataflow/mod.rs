@@ -15,5 +15,5 @@ pub(crate) use locals::indexed_locals;
 pub(crate) use promotion::promotions;
 pub(crate) use sites::{Site, SiteId, Sites, find_sites, first_site_from};
 pub(crate) use spaces::Spaces;
-pub(crate) use uniformity::{Level, Uniformity};
-pub(crate) use versions::{VectorGroup, Versions, repeated_loads, vector_groups, versions};
+pub(crate) use uniformity::{UniformIn, Uniformity};
+pub(crate) use versions::{Versions, plain_loads, repeated_loads, versions};

@@ -1,10 +1,17 @@
-//! Floats that pass through double precision.
+//! Floats that pass through double precision: a forward taint analysis (Denning, "A lattice model of secure
+//! information flow", 1976) over the chain `History`.
+//!
+//! ```text
+//! d = cvt.f64.f32 x             Widened
+//! e = mul.f64 d, 0.5            ComputedOn
+//! y = cvt.f32.f64 e             reported
+//! ```
 
+use ptxlens_ir::index::Table;
 use ptxlens_parser::{Class, Opcode, Type};
 
 use crate::code::{Inst, InstId, Kind, Operand, Value};
 use crate::ssa::Program;
-use ptxlens_ir::index::Table;
 
 pub(crate) struct Promotion {
     pub(crate) widening: InstId,
@@ -51,7 +58,7 @@ pub(crate) fn promotions(Program { code, cfg, values }: &Program<'_>) -> Vec<Pro
                         Class::Arithmetic | Class::Division | Class::Transcendental
                     )
                 });
-            let made =
+            let result =
                 match code.read(inst).map(|value| history[value]).fold(History::None, History::max)
                 {
                     _ if converts(inst, Type::F64, Type::F32) => History::Widened(id),
@@ -67,7 +74,7 @@ pub(crate) fn promotions(Program { code, cfg, values }: &Program<'_>) -> Vec<Pro
                     History::Widened(widening) if computes => History::ComputedOn(widening),
                     other => other,
                 };
-            code.written(inst).for_each(|value| history[value] = made);
+            code.written(inst).for_each(|value| history[value] = result);
         }
     }
     found

@@ -1,14 +1,17 @@
-//! Finds the instructions that reach global or shared memory.
+//! The instructions that reach global or shared memory, each with the pattern that its cost follows.
+//!
+//! `ld.global.v2.f32 {a, b}, [p+8]` is one site of 8 bytes at `p + 8`. `cp.async` is two: a global load and a shared
+//! store.
 
+use ptxlens_hardware::AccessPattern;
+use ptxlens_ir::ids;
+use ptxlens_ir::index::Table;
 use ptxlens_parser::{Keyword, StateSpace};
 use ptxlens_report::{AccessKind, Operation, Space, build};
 
 use super::Spaces;
 use crate::code::{Inst, InstId, Kind, Operand};
 use crate::ssa::Program;
-use ptxlens_hardware::AccessPattern;
-use ptxlens_ir::ids;
-use ptxlens_ir::index::Table;
 
 /// `ldmatrix` reads a row of this many bytes for each address, and a matrix has eight rows.
 const MATRIX_ROW_BYTES: u32 = 16;

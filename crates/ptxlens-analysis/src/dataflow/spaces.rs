@@ -1,11 +1,18 @@
-//! The state space that each generic pointer points into.
+//! Address-space inference, as in LLVM's `InferAddressSpaces` (Wu and others, "gpucc: an open-source GPGPU compiler",
+//! 2016): a forward fixed point over the flat lattice `Origin`.
+//!
+//! ```text
+//! p = cvta.shared tile          shared
+//! q = p + 4 * i                 shared: a pointer plus a number
+//! r = c ? q : parameter         untraced: shared or global
+//! ```
 
+use ptxlens_ir::index::Table;
 use ptxlens_parser::StateSpace;
 
 use crate::code::{Inst, Kind, Operand, Value};
 use crate::limits::MAX_SWEEPS;
 use crate::ssa::Program;
-use ptxlens_ir::index::Table;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Origin {
@@ -19,7 +26,7 @@ enum Origin {
 }
 
 impl Origin {
-    fn either(self, other: Self) -> Self {
+    fn join(self, other: Self) -> Self {
         match (self, other) {
             (Self::Number, any) | (any, Self::Number) => any,
             (Self::Parameter, global @ Self::Space(StateSpace::Global))
@@ -32,9 +39,9 @@ impl Origin {
     /// In a sum, what is surely a pointer makes the rest an offset.
     fn plus(self, other: Self) -> Self {
         match (self, other) {
-            (Self::Space(_), Self::Space(_)) => self.either(other),
+            (Self::Space(_), Self::Space(_)) => self.join(other),
             (pointer @ Self::Space(_), _) | (_, pointer @ Self::Space(_)) => pointer,
-            _ => self.either(other),
+            _ => self.join(other),
         }
     }
 }
@@ -60,21 +67,21 @@ impl Spaces {
                 for phi in &values.phis[block] {
                     let before = spaces.values[phi.value];
                     let start = if sweep == MAX_SWEEPS { Origin::Untraced } else { before };
-                    spaces.values[phi.value] = phi
-                        .inputs
-                        .iter()
-                        .fold(start, |sum, &input| sum.either(spaces.values[input]));
+                    spaces.values[phi.value] =
+                        phi.inputs.iter().fold(start, |sum, &input| sum.join(spaces.values[input]));
                     has_changed |= spaces.values[phi.value] != before;
                 }
                 for inst in cfg.insts(block).map(|id| &code.insts[id]) {
-                    let made =
-                        code.kept(inst).iter().fold(spaces.made_by(program, inst), |sum, &kept| {
-                            sum.either(spaces.origin(kept))
+                    let result = code
+                        .kept(inst)
+                        .iter()
+                        .fold(spaces.transfer(program, inst), |sum, &kept| {
+                            sum.join(spaces.origin(kept))
                         });
                     let is_wide = |&value: &Value| values.info[value].bits >= code.address_bits;
                     code.written(inst)
                         .filter(is_wide)
-                        .for_each(|value| spaces.values[value] = made);
+                        .for_each(|value| spaces.values[value] = result);
                 }
             }
             if !has_changed {
@@ -105,7 +112,7 @@ impl Spaces {
         }
     }
 
-    fn made_by(&self, Program { code, .. }: &Program<'_>, inst: &Inst<'_>) -> Origin {
+    fn transfer(&self, Program { code, .. }: &Program<'_>, inst: &Inst<'_>) -> Origin {
         let source = |index| self.origin(code.source(inst, index));
         match inst.op.kind {
             Kind::ToGeneric | Kind::FromGeneric => {
@@ -117,7 +124,7 @@ impl Spaces {
             Kind::Sub if matches!(source(1), Origin::Space(_)) => Origin::Number,
             Kind::Sub => source(0),
             Kind::Mad(_) => source(2),
-            Kind::Select | Kind::Min | Kind::Max => source(0).either(source(1)),
+            Kind::Select | Kind::Min | Kind::Max => source(0).join(source(1)),
             Kind::Mul(_)
             | Kind::Shl
             | Kind::Shr

@@ -1,22 +1,31 @@
-//! Which threads agree on each value, and why the others do not.
+//! Uniformity analysis: which threads agree on each value, and why the others do not (Coutinho, Sampaio, Pereira and
+//! Meira, "Divergence analysis and optimizations", 2011).
 //!
-//! Everything starts as uniform. Disagreement spreads from thread indices and atomics through uses, and through the
-//! phis where threads meet that a branch had parted.
+//! The lattice is a chain, from the whole grid down to one thread. Everything starts at the top, and variance spreads
+//! from thread indices and atomics to a fixed point: by data dependence, by sync dependence at the phis where threads
+//! reconverge, and by temporal divergence at the phis that leave a loop.
+//!
+//! ```text
+//! p = tid < 16                  thread
+//! x = p ? 1 : 2, as a phi       thread: its inputs are constants, but the branch on p picks between them
+//! y = ctaid * 4                 block
+//! ```
 
+use std::ops::RangeInclusive;
+
+use ptxlens_hardware::WARP_SIZE;
+use ptxlens_ir::index::{Lists, Table};
 use ptxlens_parser::{Keyword, Opcode, SpecialRegister, StateSpace};
 
 use super::Spaces;
 use crate::Block;
 use crate::code::{Inst, InstId, Kind, Operand, Value};
 use crate::limits::{Budget, MAX_SWEEPS};
-use crate::ssa::Program;
-use crate::ssa::{BlockId, LoopId};
-use ptxlens_hardware::WARP_SIZE;
-use ptxlens_ir::index::{Lists, Table};
+use crate::ssa::{BlockId, LoopId, Program};
 
 /// The largest group of threads that agree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Level {
+pub(crate) enum UniformIn {
     #[default]
     Grid,
     Block,
@@ -25,26 +34,26 @@ pub(crate) enum Level {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Spread {
-    pub(crate) level: Level,
+pub(crate) struct Variance {
+    pub(crate) level: UniformIn,
     /// Where the disagreement enters.
     pub(crate) because: InstId,
 }
 
-impl Spread {
+impl Variance {
     fn or(self, other: Self) -> Self {
         if other.level > self.level { other } else { self }
     }
 }
 
 pub(crate) struct Uniformity {
-    pub(crate) values: Table<Value, Spread>,
+    pub(crate) values: Table<Value, Variance>,
     /// Of the branch that ends each block.
-    pub(crate) branches: Table<BlockId, Spread>,
-    /// Of the branches that decide which way threads come into each block that has phis.
-    pub(crate) joins: Table<BlockId, Spread>,
+    pub(crate) branches: Table<BlockId, Variance>,
+    /// Of the branches that decide by which edge threads come into each block that has phis.
+    pub(crate) joins: Table<BlockId, Variance>,
     /// Of the branches that decide when threads leave each loop.
-    pub(crate) loops: Table<LoopId, Spread>,
+    pub(crate) loops: Table<LoopId, Variance>,
     /// Whether the budget ran out, so that every phi is taken to vary.
     pub(crate) is_over_budget: bool,
 }
@@ -52,14 +61,14 @@ pub(crate) struct Uniformity {
 impl Uniformity {
     pub(crate) fn compute(program: &Program<'_>, spaces: &Spaces, block: Block) -> Self {
         let Program { cfg, values, .. } = program;
-        let deciders = deciders(program);
+        let sync_dependences = sync_dependences(program);
         let sources = Sources { program, spaces, block };
         let mut found = Self {
-            values: Table::filled(values.len(), Spread::default()),
-            branches: Table::filled(cfg.block_count(), Spread::default()),
-            joins: Table::filled(cfg.block_count(), Spread::default()),
-            loops: Table::filled(cfg.loops.len(), Spread::default()),
-            is_over_budget: deciders.is_none(),
+            values: Table::filled(values.len(), Variance::default()),
+            branches: Table::filled(cfg.block_count(), Variance::default()),
+            joins: Table::filled(cfg.block_count(), Variance::default()),
+            loops: Table::filled(cfg.loops.len(), Variance::default()),
+            is_over_budget: sync_dependences.is_none(),
         };
         let has_cycles = cfg
             .blocks()
@@ -69,8 +78,11 @@ impl Uniformity {
             found.is_over_budget |= sweep == MAX_SWEEPS;
             for block in cfg.blocks() {
                 let gives_up = found.is_over_budget || cfg.is_irreducible_entry[block];
-                let phis_changed =
-                    found.visit_phis(program, block, deciders.as_ref().filter(|_| !gives_up));
+                let phis_changed = found.visit_phis(
+                    program,
+                    block,
+                    sync_dependences.as_ref().filter(|_| !gives_up),
+                );
                 has_changed |= phis_changed;
                 // A later sweep can only change what follows a phi that has changed.
                 if sweep == 0 || has_changed {
@@ -85,106 +97,88 @@ impl Uniformity {
     }
 
     pub(crate) fn is_warp_uniform(&self, value: Value) -> bool {
-        self.values[value].level <= Level::Warp
+        self.values[value].level <= UniformIn::Warp
     }
 
     pub(crate) fn is_block_uniform(&self, value: Value) -> bool {
-        self.values[value].level <= Level::Block
+        self.values[value].level <= UniformIn::Block
     }
 
     fn visit_phis(
         &mut self,
         program: &Program<'_>,
         block: BlockId,
-        deciders: Option<&Lists<BlockId, BlockId>>,
+        sync_dependences: Option<&Lists<BlockId, BlockId>>,
     ) -> bool {
         let Program { cfg, values, .. } = program;
         if values.phis[block].is_empty() {
             return false;
         }
-        let here =
-            Spread { level: Level::Thread, because: cfg.insts(block).next().unwrap_or_default() };
-        let chosen = deciders.map_or(here, |all| {
-            all[block].iter().fold(Spread::default(), |s, &by| s.or(self.branches[by]))
+        let here = Variance {
+            level: UniformIn::Thread,
+            because: cfg.insts(block).next().unwrap_or_default(),
+        };
+        let chosen = sync_dependences.map_or(here, |all| {
+            all[block].iter().fold(Variance::default(), |s, &by| s.or(self.branches[by]))
         });
         let left = cfg.predecessors[block].iter().flat_map(|&from| cfg.loops_left(from, block));
-        let timed = left.fold(Spread::default(), |spread, id| spread.or(self.loops[id]));
-        self.joins[block] = self.joins[block].or(chosen).or(timed);
+        let temporal = left.fold(Variance::default(), |variance, id| variance.or(self.loops[id]));
+        self.joins[block] = self.joins[block].or(chosen).or(temporal);
         let entries = cfg.predecessors[block].partition_point(|&from| from < block);
         let mut has_changed = false;
         for phi in &values.phis[block] {
             let differ = |inputs: &[Value]| inputs.iter().any(|&input| input != inputs[0]);
             let (entering, repeating) = phi.inputs.split_at(entries);
-            let mut spread =
-                phi.inputs.iter().fold(timed, |spread, &input| spread.or(self.values[input]));
-            if differ(entering) || deciders.is_none() {
-                spread = spread.or(chosen);
+            let mut variance = phi
+                .inputs
+                .iter()
+                .fold(temporal, |variance, &input| variance.or(self.values[input]));
+            if differ(entering) || sync_dependences.is_none() {
+                variance = variance.or(chosen);
             }
             if let Some(id) = cfg.loop_at(block).filter(|_| differ(repeating)) {
-                spread = spread.or(self.loops[id]);
+                variance = variance.or(self.loops[id]);
             }
-            has_changed |= spread.level > self.values[phi.value].level;
-            self.values[phi.value] = self.values[phi.value].or(spread);
+            has_changed |= variance.level > self.values[phi.value].level;
+            self.values[phi.value] = self.values[phi.value].or(variance);
         }
         has_changed
     }
 
-    #[inline(always)]
     fn visit(&mut self, sources: &Sources<'_, '_>, block: BlockId, id: InstId) {
-        let code = &sources.program.code;
-        let inst = &code.insts[id];
-        let mut spread = Spread::default();
-        match inst.op.kind {
-            Kind::Nop | Kind::Store => return,
-            Kind::Shr | Kind::Div | Kind::And => return self.visit_bounded(sources, block, id),
-            kind if !kind.is_pure() => return self.visit_bounded(sources, block, id),
-            _ => {}
-        }
-        for operand in &code.operands[inst.input_range()] {
-            match *operand {
-                Operand::Value(value) => spread = spread.or(self.values[value]),
-                Operand::Constant(_) => {}
-                _ => return self.visit_bounded(sources, block, id),
-            }
-        }
-        for value in code.written(inst) {
-            self.values[value] = spread;
-        }
-    }
-
-    /// An instruction whose result may vary more than the values that it reads, or less.
-    fn visit_bounded(&mut self, sources: &Sources<'_, '_>, block: BlockId, id: InstId) {
         let Program { code, cfg, .. } = sources.program;
         let inst = &code.insts[id];
-        if inst.result_range().is_empty() && inst.op.kind != Kind::Branch {
+        if inst.op.kind == Kind::Nop
+            || inst.result_range().is_empty() && inst.op.kind != Kind::Branch
+        {
             return;
         }
-        let here = |level| Spread { level, because: id };
+        let here = |level| Variance { level, because: id };
         let of = |operand: &Operand| match *operand {
             Operand::Value(value) | Operand::Negated(value) => self.values[value],
             Operand::Special(register, axis) => here(sources.special(register, axis)),
-            Operand::Other if inst.op.kind != Kind::Branch => here(Level::Thread),
-            _ => Spread::default(),
+            Operand::Other if inst.op.kind != Kind::Branch => here(UniformIn::Thread),
+            _ => Variance::default(),
         };
         let all =
-            |operands: &[Operand]| operands.iter().map(of).fold(Spread::default(), Spread::or);
+            |operands: &[Operand]| operands.iter().map(of).fold(Variance::default(), Variance::or);
         let (given, conditions) =
             code.operands[inst.input_range()].split_at(code.sources(inst).len());
-        let (least, most) = sources.bounds(inst, |operand| of(&operand).level);
-        let own = all(given).or(here(least));
-        let spread = Spread { level: own.level.min(most), ..own }.or(all(conditions));
+        let bounds = sources.bounds(inst, |operand| of(&operand).level);
+        let own = all(given).or(here(*bounds.start()));
+        let variance = Variance { level: own.level.min(*bounds.end()), ..own }.or(all(conditions));
 
-        code.written(inst).for_each(|value| self.values[value] = spread);
+        code.written(inst).for_each(|value| self.values[value] = variance);
         if inst.op.kind == Kind::Branch && cfg.successors[block].len() > 1 {
-            self.branches[block] = spread;
-            let meeting = cfg.post_dominators.parent(block);
+            self.branches[block] = variance;
+            let reconvergence = cfg.post_dominators.parent(block);
             for id in cfg.loops_around(block) {
-                if meeting
+                if reconvergence
                     .is_some_and(|at| cfg.loops[id].contains(at) && at != cfg.loops[id].header)
                 {
                     break;
                 }
-                self.loops[id] = self.loops[id].or(spread);
+                self.loops[id] = self.loops[id].or(variance);
             }
         }
     }
@@ -198,7 +192,7 @@ struct Sources<'p, 'k> {
 }
 
 impl Sources<'_, '_> {
-    fn special(&self, register: SpecialRegister, axis: u8) -> Level {
+    fn special(&self, register: SpecialRegister, axis: u8) -> UniformIn {
         use SpecialRegister::*;
         let sizes = self.block.sizes();
         let axis = usize::from(axis).min(2);
@@ -207,47 +201,53 @@ impl Sources<'_, '_> {
             Tid if axis > 0
                 && sizes[..axis].iter().fold(1u32, |n, &s| n.wrapping_mul(s)) % WARP_SIZE == 0 =>
             {
-                Level::Warp
+                UniformIn::Warp
             }
             Ntid | Nctaid | Nwarpid | Nsmid | Gridid | Nclusterid | ClusterNctaid
-            | ClusterNctarank | Envreg => Level::Grid,
-            TotalSmemSize | DynamicSmemSize | AggrSmemSize | IsExplicitCluster => Level::Grid,
-            Ctaid | Clusterid | ClusterCtaid | ClusterCtarank | Smid => Level::Block,
-            Warpid => Level::Warp,
-            _ => Level::Thread,
+            | ClusterNctarank | Envreg => UniformIn::Grid,
+            TotalSmemSize | DynamicSmemSize | AggrSmemSize | IsExplicitCluster => UniformIn::Grid,
+            Ctaid | Clusterid | ClusterCtaid | ClusterCtarank | Smid => UniformIn::Block,
+            Warpid => UniformIn::Warp,
+            _ => UniformIn::Thread,
         }
     }
 
     /// The least and the most that an instruction's result can vary, whatever its sources do.
-    fn bounds(&self, inst: &Inst<'_>, level: impl Fn(Operand) -> Level) -> (Level, Level) {
+    fn bounds(
+        &self,
+        inst: &Inst<'_>,
+        level: impl Fn(Operand) -> UniformIn,
+    ) -> RangeInclusive<UniformIn> {
         let Program { code, values, .. } = self.program;
         let constant = |index| values.constant(code, code.source(inst, index));
         let is_whole_warp = || {
             inst.has(Keyword::Idx)
                 && constant(2) == Some(31)
-                && level(code.source(inst, 1)) <= Level::Warp
+                && level(code.source(inst, 1)) <= UniformIn::Warp
         };
         match inst.op.kind {
             Kind::Shr | Kind::Div | Kind::And if self.is_warp_index(inst) => {
-                (Level::Grid, Level::Warp)
+                UniformIn::Grid..=UniformIn::Warp
             }
-            Kind::Branch if inst.has(Keyword::Uni) => (Level::Grid, Level::Warp),
-            Kind::Branch => (Level::Grid, Level::Thread),
-            kind if kind.is_pure() => (Level::Grid, Level::Thread),
+            Kind::Branch if inst.has(Keyword::Uni) => UniformIn::Grid..=UniformIn::Warp,
+            Kind::Branch => UniformIn::Grid..=UniformIn::Thread,
+            kind if kind.is_pure() => UniformIn::Grid..=UniformIn::Thread,
             Kind::Load => match inst.op.space.or(self.spaces.of(code.source(inst, 0))) {
-                _ if inst.op.is_ordered => (Level::Warp, Level::Thread),
+                _ if inst.op.is_ordered => UniformIn::Warp..=UniformIn::Thread,
                 Some(StateSpace::Global | StateSpace::Const | StateSpace::Param) => {
-                    (Level::Grid, Level::Thread)
+                    UniformIn::Grid..=UniformIn::Thread
                 }
-                Some(StateSpace::Shared) => (Level::Block, Level::Thread),
-                _ => (Level::Thread, Level::Thread),
+                Some(StateSpace::Shared) => UniformIn::Block..=UniformIn::Thread,
+                _ => UniformIn::Thread..=UniformIn::Thread,
             },
-            Kind::Shuffle if is_whole_warp() => (Level::Grid, Level::Warp),
-            Kind::Shuffle => (Level::Grid, Level::Thread),
-            Kind::Vote => (Level::Warp, Level::Warp),
-            Kind::Barrier => (Level::Block, Level::Block),
-            Kind::Sync if inst.op.opcode == Some(Opcode::Mbarrier) => (Level::Warp, Level::Thread),
-            _ => (Level::Thread, Level::Thread),
+            Kind::Shuffle if is_whole_warp() => UniformIn::Grid..=UniformIn::Warp,
+            Kind::Shuffle => UniformIn::Grid..=UniformIn::Thread,
+            Kind::Vote => UniformIn::Warp..=UniformIn::Warp,
+            Kind::Barrier => UniformIn::Block..=UniformIn::Block,
+            Kind::Sync if inst.op.opcode == Some(Opcode::Mbarrier) => {
+                UniformIn::Warp..=UniformIn::Thread
+            }
+            _ => UniformIn::Thread..=UniformIn::Thread,
         }
     }
 
@@ -263,9 +263,9 @@ impl Sources<'_, '_> {
     }
 }
 
-/// For each block with phis, the branches between its dominator and it that have not rejoined before it. `None` if
+/// For each block with phis, the branches between its dominator and it that have not reconverged before it. `None` if
 /// finding them is over budget.
-fn deciders(Program { cfg, values, .. }: &Program<'_>) -> Option<Lists<BlockId, BlockId>> {
+fn sync_dependences(Program { cfg, values, .. }: &Program<'_>) -> Option<Lists<BlockId, BlockId>> {
     let mut seen: Table<BlockId, Option<BlockId>> = Table::filled(cfg.block_count(), None);
     let (mut pairs, mut work, mut budget) =
         (Vec::new(), Vec::new(), Budget::for_pairs_of(cfg.block_count()));
@@ -275,15 +275,15 @@ fn deciders(Program { cfg, values, .. }: &Program<'_>) -> Option<Lists<BlockId, 
             if seen[block].replace(join) == Some(join) {
                 continue;
             }
-            let ways = cfg.successors[block]
+            let targets = cfg.successors[block]
                 .iter()
                 .filter(|&&to| Some(to) != cfg.exit && cfg.can_finish(to))
                 .count();
-            if ways > 1
+            if targets > 1
                 && cfg
                     .post_dominators
                     .parent(block)
-                    .is_none_or(|meeting| meeting >= join || meeting < block)
+                    .is_none_or(|reconvergence| reconvergence >= join || reconvergence < block)
             {
                 pairs.push((join, block));
             }

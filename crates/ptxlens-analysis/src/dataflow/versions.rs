@@ -1,17 +1,16 @@
-//! Loads that see the same memory: repeats of one address, and neighbours that could be one vector.
+//! Memory versions, a one-variable form of memory SSA (Novillo, "Memory SSA", 2007), and the redundant loads that
+//! value numbering finds with them.
+//!
+//! Anything that may write, and any join of different versions, starts a new one. In `x = *p; y = *p; *q = 0; z = *p`
+//! the first two loads share a version, so `y` repeats `x`, and `z` does not.
 
+use ptxlens_ir::index::Table;
 use ptxlens_parser::StateSpace;
-use ptxlens_report::Space;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::{SiteId, Sites};
 use crate::code::{Inst, InstId, Kind};
-use crate::ssa::BlockId;
-use crate::ssa::Program;
-use crate::symbolic::{Doubts, Trace, WarpAccess};
-use ptxlens_hardware::AccessPattern;
-use ptxlens_ir::index::Table;
+use crate::ssa::{BlockId, Program};
 
 /// Two plain loads with the same version have nothing between them that could change memory.
 pub(crate) type Versions = Table<InstId, u32>;
@@ -49,7 +48,8 @@ pub(crate) fn versions(Program { code, cfg, .. }: &Program<'_>) -> Versions {
     versions
 }
 
-fn plain_loads<'s>(
+/// The loads that are neither volatile nor atomic, with their blocks.
+pub(crate) fn plain_loads<'s>(
     program: &'s Program<'_>,
     sites: &'s Sites,
 ) -> impl Iterator<Item = (SiteId, BlockId)> + 's {
@@ -89,79 +89,4 @@ pub(crate) fn repeated_loads(
     }
     repeats.sort_unstable_by_key(|&(_, again)| again);
     repeats
-}
-
-/// Scalar global loads that one aligned vector load could replace.
-pub(crate) struct VectorGroup {
-    /// By rising address.
-    pub(crate) sites: SmallVec<[SiteId; 4]>,
-    pub(crate) bytes: u32,
-    pub(crate) sectors: u32,
-    pub(crate) sectors_if_merged: u32,
-}
-
-pub(crate) fn vector_groups(
-    program: &Program<'_>,
-    sites: &Sites,
-    versions: &Versions,
-    trace: &Trace,
-) -> Vec<VectorGroup> {
-    let mut candidates = Vec::new();
-    for (id, block) in plain_loads(program, sites) {
-        let (site, observed) = (&sites[id], &trace.sites[id]);
-        let is_sure = !observed.doubts.has(Doubts::SPACED_BY_BLOCK | Doubts::ANY_BLOCK)
-            && observed.later.is_none();
-        // Where one load already fills its sectors, its lanes are too close to be a vector apart.
-        let first = observed
-            .first
-            .and_then(Result::ok)
-            .filter(|first| is_sure && first.cost.actual > first.cost.unavoidable);
-        if let (Space::Global, Some(first), Some(bytes @ ..16)) = (site.space, first, site.bytes) {
-            let (column, guard) =
-                (first.address.column, program.code.guard(&program.code.insts[site.inst]));
-            let family = (
-                block,
-                versions[site.inst],
-                bytes,
-                first.address.terms,
-                column.offsets,
-                guard.and_then(|guard| guard.value()),
-            );
-            candidates.push((family, column.base, id, first));
-        }
-    }
-    candidates.sort_by_key(|&(family, base, ..)| (family, base));
-    candidates.dedup_by_key(|&mut (family, base, ..)| (family, base));
-
-    let mut groups = Vec::new();
-    let mut rest = &candidates[..];
-    while let [(family, base, id, first), ..] = *rest {
-        let each = family.2;
-        let fits = |&bytes: &u32| {
-            let count = (bytes / each) as usize;
-            let is_run = |last: &(_, i64, _, _)| {
-                last.0 == family && last.1.wrapping_sub(base) == i64::from(bytes - each)
-            };
-
-            count > 1
-                && rest.get(count - 1).is_some_and(is_run)
-                && trace.store.is_aligned(first.address, bytes)
-                && trace.sites[id].step.is_none_or(|step| trace.store.is_multiple(step, bytes))
-        };
-        let bytes = [16, 8, 4].into_iter().find(fits);
-        let (group, after) = rest.split_at(bytes.map_or(1, |bytes| (bytes / each) as usize));
-        rest = after;
-        let Some(merged) = bytes.and_then(|bytes| AccessPattern::plain_load(Space::Global, bytes))
-        else {
-            continue;
-        };
-        let WarpAccess { addresses, active } = trace.store.warp_access(first);
-        groups.push(VectorGroup {
-            sites: group.iter().map(|load| load.2).collect(),
-            bytes: merged.bytes(),
-            sectors: group.iter().map(|load| load.3.cost.actual).sum(),
-            sectors_if_merged: merged.cost(&addresses, active).actual,
-        });
-    }
-    groups
 }

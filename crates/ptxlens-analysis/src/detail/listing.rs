@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Finished;
 use crate::code::{Kind, SourceId};
-use crate::dataflow::Level;
+use crate::dataflow::UniformIn;
 use crate::names::demangle;
 
 #[derive(Clone, Copy, Default)]
@@ -87,7 +87,8 @@ fn marks_by_offset(Finished { facts, estimate, .. }: &Finished<'_, '_>) -> FxHas
         mark.live = mark.live.max(live.filter(|_| block.is_some()));
         mark.loop_depth = mark.loop_depth.max(cfg.loop_depth(id));
         mark.is_divergent |= inst.op.kind == Kind::Branch
-            && block.is_some_and(|block| facts.uniformity.branches[block].level == Level::Thread);
+            && block
+                .is_some_and(|block| facts.uniformity.branches[block].level == UniformIn::Thread);
     }
     marks
 }

@@ -3,6 +3,7 @@
 mod listing;
 
 use ptxlens_hardware::occupancy_curves;
+use ptxlens_ir::Reach;
 use ptxlens_parser::LineIndex;
 use ptxlens_report::{Detail, LaneMap};
 
@@ -10,7 +11,6 @@ use crate::Resources;
 use crate::facts::Facts;
 use crate::launch::Setup;
 use crate::registers::Estimate;
-use ptxlens_ir::Reach;
 
 /// What a report was made from.
 pub(crate) struct Finished<'f, 'k> {

@@ -9,7 +9,7 @@ use crate::advice::Advice;
 use crate::code::{Code, Kind};
 use crate::dataflow::Site;
 use crate::facts::Facts;
-use crate::symbolic::{Cause, Gap, Observed, Sample};
+use crate::symbolic::{AccessProfile, FirstPass, Provenance, Sample, Uncosted};
 
 /// One entry for each instruction and space. A function that is called from several places gives the figure of its
 /// first call, and the worst of them all.
@@ -29,15 +29,19 @@ pub(crate) fn list(facts: &Facts<'_>, advice: &Advice) -> Vec<Access> {
         let worst = samples
             .reduce(|worst, next| if next.cost.is_worse_than(worst.cost) { next } else { worst });
         let later = copies.iter().find_map(|&id| match facts.trace.sites[id] {
-            Observed {
-                first: Some(Err(Gap::Address(cause) | Gap::Stride { cause, .. })), ..
-            } => Some(cause),
-            observed => observed.later,
+            AccessProfile {
+                first:
+                    FirstPass::Uncosted(
+                        Uncosted::Address(provenance) | Uncosted::Stride { provenance, .. },
+                    ),
+                ..
+            } => Some(provenance),
+            profile => profile.later,
         });
         entry(
             facts,
             &facts.sites[copies[0]],
-            &Observed { worst, later, ..facts.trace.sites[copies[0]] },
+            &AccessProfile { worst, later, ..facts.trace.sites[copies[0]] },
             &mut texts,
             advice,
         )
@@ -52,7 +56,7 @@ pub(crate) fn list(facts: &Facts<'_>, advice: &Advice) -> Vec<Access> {
 fn entry(
     facts: &Facts<'_>,
     site: &Site,
-    observed: &Observed,
+    profile: &AccessProfile,
     texts: &mut Texts,
     advice: &Advice,
 ) -> Access {
@@ -65,7 +69,7 @@ fn entry(
     };
     let (code, cfg) = (&facts.program.code, &facts.program.cfg);
     let inst = &code.insts[site.inst];
-    let first = observed.first.and_then(Result::ok);
+    let first = profile.first.sample();
     let is_worse = |worst: &Sample| {
         first.is_some_and(|first| {
             worst.cost.actual * first.cost.ideal > first.cost.actual * worst.cost.ideal
@@ -83,7 +87,7 @@ fn entry(
         },
         cost: first.map(|first| first.cost.actual),
         ideal: first.map(|first| first.cost.ideal),
-        worst: observed.worst.filter(is_worse).map(|worst| {
+        worst: profile.worst.filter(is_worse).map(|worst| {
             Box::new(build!(WorstCase {
                 cost: worst.cost.actual,
                 ideal: worst.cost.ideal,
@@ -91,12 +95,12 @@ fn entry(
                 iteration: worst.iteration
             }))
         }),
-        unknown: first.is_none().then(|| text(why_unknown(facts, site, observed))),
-        later_unknown: observed
+        unknown: first.is_none().then(|| text(why_unknown(facts, site, profile))),
+        later_unknown: profile
             .later
             .filter(|_| first.is_some())
-            .map(|cause| text(Reason::Address(cause))),
-        assumptions: if first.is_some() { observed.doubts.assumptions() } else { Vec::new() },
+            .map(|provenance| text(Reason::Address(provenance))),
+        assumptions: if first.is_some() { profile.assumptions.reported() } else { Vec::new() },
         loop_depth: cfg.loop_depth(site.inst),
         source: code.sources.location(inst.source),
     })
@@ -105,9 +109,9 @@ fn entry(
 /// Why an access has no cost.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Reason {
-    Address(Cause),
-    Stride(Cause),
-    Lanes(Cause),
+    Address(Provenance),
+    Stride(Provenance),
+    Lanes(Provenance),
     Plain(&'static str),
 }
 
@@ -116,26 +120,32 @@ type Texts = FxHashMap<Reason, Arc<str>>;
 impl Reason {
     fn describe(self, code: &Code<'_>, advice: &Advice) -> String {
         match self {
-            Self::Address(cause) => cause.describe(code, advice),
-            Self::Stride(Cause::Parameter(field)) => {
+            Self::Address(provenance) => provenance.describe(code, advice),
+            Self::Stride(Provenance::Parameter(field)) => {
                 format!(
                     "stride is parameter {field}: pass {}",
                     advice.ask_for(Setting::Argument(field))
                 )
             }
-            Self::Stride(cause) => format!("stride {}", cause.describe(code, advice)),
-            Self::Lanes(cause) => format!("the choice of lanes {}", cause.describe(code, advice)),
+            Self::Stride(provenance) => format!("stride {}", provenance.describe(code, advice)),
+            Self::Lanes(provenance) => {
+                format!("the choice of lanes {}", provenance.describe(code, advice))
+            }
             Self::Plain(text) => text.to_owned(),
         }
     }
 }
 
-fn why_unknown(facts: &Facts<'_>, site: &Site, observed: &Observed) -> Reason {
+fn why_unknown(facts: &Facts<'_>, site: &Site, profile: &AccessProfile) -> Reason {
     let code = &facts.program.code;
-    let reason = match (observed.first, code.insts[site.inst].op.kind) {
-        (Some(Err(Gap::Stride { cause, .. })), _) => return Reason::Stride(cause),
-        (Some(Err(Gap::Address(cause))), _) => return Reason::Address(cause),
-        (Some(Err(Gap::Lanes(cause))), _) => return Reason::Lanes(cause),
+    let reason = match (profile.first, code.insts[site.inst].op.kind) {
+        (FirstPass::Uncosted(Uncosted::Stride { provenance, .. }), _) => {
+            return Reason::Stride(provenance);
+        }
+        (FirstPass::Uncosted(Uncosted::Address(provenance)), _) => {
+            return Reason::Address(provenance);
+        }
+        (FirstPass::Uncosted(Uncosted::Lanes(provenance)), _) => return Reason::Lanes(provenance),
         (_, Kind::BulkCopy) => "the copy engine moves it, not the lanes",
         (_, Kind::LoadFragment | Kind::StoreFragment) => {
             "which lane takes which element of a wmma fragment is not documented"

@@ -1,12 +1,16 @@
-//! Searches for a padding or swizzle that frees a shared array of bank conflicts.
+//! Searches for a padding or an XOR swizzle that frees a shared array of bank conflicts (Ruetsch and Micikevicius,
+//! "Optimizing matrix transpose in CUDA", 2009).
+//!
+//! Each candidate is applied to the recorded addresses of every access to the array, and they are costed again. A column
+//! of `float tile[32][32]` takes 32 wavefronts, and one with rows of 33.
 
+use ptxlens_hardware::{AccessPattern, lanes};
 use ptxlens_report::Space;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::facts::Facts;
 use crate::limits::{MAX_LAYOUT_SEARCHES, OverBudget};
-use crate::symbolic::{Sample, WARP, WarpAccess};
-use ptxlens_hardware::{AccessPattern, lanes};
+use crate::symbolic::{FirstPass, Sample, WARP, WarpAccess};
 
 const BANK_ROW_BYTES: i64 = 128;
 
@@ -80,18 +84,18 @@ impl<'f, 'k> Relayouts<'f, 'k> {
 
     pub(crate) fn mending(&mut self, conflict: Sample) -> Result<Option<Relayout>, OverBudget> {
         let Some((start, name)) = array_of(self.facts, conflict) else { return Ok(None) };
-        let WarpAccess { addresses, active } = self.facts.trace.store.warp_access(conflict);
+        let WarpAccess { addresses, active } = self.facts.trace.domain.warp_access(conflict);
         let used: Vec<_> = lanes(active).map(|lane| addresses[lane]).collect();
         // Lanes in one bank are a row apart, or several.
-        let gaps = used.iter().flat_map(|a| used.iter().map(move |b| a.wrapping_sub(*b)));
-        let same_bank = gaps
-            .filter(|gap| *gap > 0 && gap % BANK_ROW_BYTES == 0)
+        let distances = used.iter().flat_map(|a| used.iter().map(move |b| a.wrapping_sub(*b)));
+        let same_bank = distances
+            .filter(|distance| *distance > 0 && distance % BANK_ROW_BYTES == 0)
             .min()
             .unwrap_or(BANK_ROW_BYTES);
         let row = self
             .facts
             .trace
-            .store
+            .domain
             .lane_stride(conflict)
             .filter(|&stride| stride >= 32)
             .unwrap_or(same_bank);
@@ -106,12 +110,12 @@ impl<'f, 'k> Relayouts<'f, 'k> {
     }
 }
 
-/// Where the array that an access goes to starts, and a way to get its name.
+/// Where the array that an access goes to starts, and a function that gives its name.
 fn array_of<'f>(facts: &'f Facts<'_>, sample: Sample) -> Option<(i64, impl Fn() -> String + 'f)> {
-    let store = &facts.trace.store;
+    let domain = &facts.trace.domain;
     let lane =
-        store.masks.warps(sample.active)[sample.warp as usize].trailing_zeros() as usize % WARP;
-    let address = store.columns.at(sample.address.column, sample.warp as usize * WARP + lane);
+        domain.masks.warps(sample.active)[sample.warp as usize].trailing_zeros() as usize % WARP;
+    let address = domain.columns.at(sample.address.column, sample.warp as usize * WARP + lane);
     let (array, offset) = facts.shared.array_at(address)?;
     Some((address.wrapping_sub_unsigned(offset), move || array.name()))
 }
@@ -119,13 +123,13 @@ fn array_of<'f>(facts: &'f Facts<'_>, sample: Sample) -> Option<(i64, impl Fn() 
 fn search(facts: &Facts<'_>, start: i64, row: i64, array: String) -> Option<Relayout> {
     let (mut samples, mut checked, mut unchecked) = (Vec::<(AccessPattern, Sample)>::new(), 0, 0);
     for (id, site) in facts.sites.iter().filter(|(_, site)| site.space == Space::Shared) {
-        let observed = &facts.trace.sites[id];
-        match (site.pattern, observed.first) {
-            (_, Some(Ok(first)))
+        let profile = &facts.trace.sites[id];
+        match (site.pattern, profile.first) {
+            (_, FirstPass::Costed(first))
                 if array_of(facts, first).is_some_and(|(other, _)| other != start) => {}
-            (Some(pattern), Some(Ok(first))) if first.address.concrete().is_some() => {
+            (Some(pattern), FirstPass::Costed(first)) if first.address.concrete().is_some() => {
                 samples.extend(
-                    [first].into_iter().chain(observed.worst).map(|sample| (pattern, sample)),
+                    [first].into_iter().chain(profile.worst).map(|sample| (pattern, sample)),
                 );
                 checked += 1;
             }
@@ -142,16 +146,16 @@ fn search(facts: &Facts<'_>, start: i64, row: i64, array: String) -> Option<Rela
         unit,
         period: row.min(BANK_ROW_BYTES) / unit,
     });
-    let store = &facts.trace.store;
+    let domain = &facts.trace.domain;
     let frees_all = |layout: &Layout| {
         // Unrolled copies, and warps, mostly repeat a few shapes.
         let (mut seen_blocks, mut seen_warps) = (FxHashSet::default(), FxHashSet::default());
         let phase = |address: i64| address.wrapping_sub(start).rem_euclid(layout.period());
         let failed = samples.iter().position(|&(pattern, sample)| {
             let column = sample.address.column;
-            let warps = 0..store.masks.warps(sample.active).len() as u32;
+            let warps = 0..domain.masks.warps(sample.active).len() as u32;
             seen_blocks.insert((pattern, column.offsets, phase(column.base), sample.active))
-                && warps.map(|warp| store.warp_access(Sample { warp, ..sample })).any(
+                && warps.map(|warp| domain.warp_access(Sample { warp, ..sample })).any(
                     |WarpAccess { addresses, active }| {
                         let shift = addresses[0].wrapping_sub(phase(addresses[0]));
                         let offsets = addresses.map(|address| address.wrapping_sub(shift));

@@ -1,9 +1,11 @@
-//! What the shape of the block has to do with an uncoalesced access.
+//! What the shape of the block has to do with an uncoalesced access. The fix is a loop interchange on thread indices.
+//!
+//! If `a[x * 1024 + y]` is linear in both, swapping x and y puts the lanes of a warp side by side.
 
 use crate::Block;
 use crate::dataflow::{Site, SiteId};
 use crate::facts::Facts;
-use crate::symbolic::{Column, Sample, Store};
+use crate::symbolic::{Column, Domain, Sample};
 
 /// A thread that moves on by no more than this is walking along a row.
 const LONGEST_STEP: u64 = 256;
@@ -22,13 +24,13 @@ pub(crate) struct Better {
 
 /// A change that makes an access ideal. The address must be linear in x and y.
 pub(crate) fn better_block(
-    store: &Store,
+    domain: &Domain,
     block: Block,
     site: &Site,
     sample: Sample,
 ) -> Option<Better> {
     let ([width, height, 1], pattern) = (block.sizes(), site.pattern?) else { return None };
-    let offsets = store
+    let offsets = domain
         .columns
         .offsets(sample.address.column)
         .get(..block.threads() as usize)
@@ -40,7 +42,7 @@ pub(crate) fn better_block(
     };
     let is_linear =
         offsets.iter().zip(0..).all(|(&found, thread)| found == offset(thread, width, by_x, by_y));
-    if !is_linear || !store.has_only_block_unknowns(sample.address) {
+    if !is_linear || !domain.has_only_block_unknowns(sample.address) {
         return None;
     }
     let wider = Block::new(&[32, block.threads() / 32])
@@ -62,8 +64,8 @@ pub(crate) fn better_block(
 /// For an access whose lanes are an unknown stride apart: whether the kernel also goes through the memory between
 /// them. If it does, the stride is the length of a row, and not an increment that may well be 1.
 pub(crate) fn walks_its_row(facts: &Facts<'_>, id: SiteId) -> bool {
-    let (observed, store) = (&facts.trace.sites[id], &facts.trace.store);
-    let Some(address) = observed.address else { return false };
+    let (profile, domain) = (&facts.trace.sites[id], &facts.trace.domain);
+    let Some(address) = profile.address else { return false };
     let is_short = |step: i64| step != 0 && step.unsigned_abs() <= LONGEST_STEP;
     let is_neighbour = |other: SiteId| {
         facts.trace.sites[other].address.is_some_and(|other| {
@@ -73,9 +75,9 @@ pub(crate) fn walks_its_row(facts: &Facts<'_>, id: SiteId) -> bool {
     };
     let nearby = (id.0.saturating_sub(8)..facts.sites.end().0).take(17).map(SiteId);
     let by_other_axis = address.column.offsets != Column::ZERO.offsets
-        && store.columns.is_warp_uniform(address.column);
+        && domain.columns.is_warp_uniform(address.column);
     // A stride that is given in bytes may be that of a small struct, whose fields are then the neighbours.
-    let is_in_elements = store.is_aligned(address, facts.sites[id].bytes.unwrap_or(1));
-    observed.step.and_then(|step| step.constant()).is_some_and(is_short)
+    let is_in_elements = domain.is_aligned(address, facts.sites[id].bytes.unwrap_or(1));
+    profile.step.and_then(|step| step.constant()).is_some_and(is_short)
         || is_in_elements && (by_other_axis || nearby.into_iter().any(is_neighbour))
 }

@@ -1,4 +1,5 @@
-//! What each block needs in its thriftiest order, and what ptxas would give it to hide latency.
+//! What each block needs in the schedule with the least pressure, and what ptxas would give it to hide latency, which
+//! lies between that and the pressure of the critical-path schedule.
 
 use std::cmp::Reverse;
 

@@ -1,29 +1,29 @@
-//! An order that hides latency, whatever it costs in registers.
+//! A schedule that hides latency, whatever it costs in registers: list scheduling by critical path (Gibbons and
+//! Muchnick, "Efficient instruction scheduling for a pipelined architecture", 1986).
+//!
+//! Each cycle issues the ready node with the greatest height. `a = load; b = a + 1; c = load; d = c + 1` becomes
+//! `a, c, b, d`, so that both loads are in flight at once.
 
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::graph::{Graph, LONGEST_LATENCY, Mobility, Node, NodeId};
-use crate::code::Value;
-use crate::ssa::BlockId;
 use ptxlens_ir::index::{Table, range};
 
-/// Ends a linked list.
-const END: u32 = u32::MAX;
-/// Nodes that wait for a result are kept by the cycle in which it comes, modulo this.
-const WHEEL: u32 = u32::BITS;
-const _: () = assert!((LONGEST_LATENCY as u32) < WHEEL);
+use super::graph::{Graph, Mobility, Node, NodeId};
+use crate::code::Value;
+use crate::ssa::BlockId;
 
-/// A node of the run that is being ordered.
+/// A node of the region that is being scheduled. Slots are numbered from the region's first node.
 #[derive(Clone, Copy)]
 struct Slot {
-    /// The nodes before it that have not been issued.
+    /// Its predecessors that have not been issued.
     waits_for: u32,
     ready_at: u32,
-    /// The cycles from its issue to the end of the longest chain that rests on it.
-    way: u32,
+    /// The length of the critical path from its issue to the end of the region, in cycles.
+    height: u32,
     latency: u32,
-    first_edge: u32,
-    next_in_wheel: u32,
+    /// The head of its list of edges.
+    first_edge: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -31,17 +31,19 @@ struct Edge {
     from: u32,
     to: u32,
     /// The next from the same slot.
-    next: u32,
+    next: Option<u32>,
 }
 
 pub(super) struct Scheduler<'g> {
     graph: &'g Graph,
-    /// The node that makes each value, once its run has been met.
-    made_by: Table<Value, NodeId>,
+    /// The node that defines each value, once its region has been met.
+    definitions: Table<Value, Option<NodeId>>,
     slots: Vec<Slot>,
     edges: Vec<Edge>,
-    /// The way above the inverted slot, so that the greatest is the one to issue.
-    ready: BinaryHeap<u64>,
+    /// By height, then the earliest slot.
+    ready: BinaryHeap<(u32, Reverse<u32>)>,
+    /// Slots that wait only for a result to arrive, by its cycle.
+    pending: BinaryHeap<Reverse<(u32, u32)>>,
     order: Vec<NodeId>,
 }
 
@@ -50,25 +52,26 @@ impl<'g> Scheduler<'g> {
         let longest = graph.longest_block();
         Self {
             graph,
-            made_by: Table::filled(graph.words.len(), NodeId(END)),
+            definitions: Table::filled(graph.words.len(), None),
             slots: Vec::with_capacity(longest),
             edges: Vec::with_capacity(2 * longest),
-            ready: BinaryHeap::with_capacity(longest),
+            ready: BinaryHeap::new(),
+            pending: BinaryHeap::new(),
             order: Vec::with_capacity(longest),
         }
     }
 
-    /// Orders each run of nodes between two that nothing can pass.
+    /// Schedules each region between two nodes that nothing can pass.
     pub(super) fn order(&mut self, block: BlockId) -> &[NodeId] {
         let is_fixed = |node: &Node| node.mobility == Mobility::Fixed;
         self.order.clear();
         let mut first = self.graph.by_block[block].0;
-        for run in self.graph.nodes_of(block).chunk_by(|a, b| !is_fixed(a) && !is_fixed(b)) {
-            let end = NodeId(first.0 + run.len() as u32);
-            if run.len() < 3 {
+        for region in self.graph.nodes_of(block).chunk_by(|a, b| !is_fixed(a) && !is_fixed(b)) {
+            let end = NodeId(first.0 + region.len() as u32);
+            if region.len() < 3 {
                 self.order.extend(range(first, end));
             } else {
-                self.link(first, run);
+                self.build_dependences(first, region);
                 self.issue(first);
             }
             first = end;
@@ -76,79 +79,60 @@ impl<'g> Scheduler<'g> {
         &self.order
     }
 
-    /// Finds what each node waits for, and its way.
-    fn link(&mut self, first: NodeId, run: &[Node]) {
-        let Self { graph, made_by, slots, edges, .. } = self;
+    /// Finds what each node waits for, and its height.
+    fn build_dependences(&mut self, first: NodeId, region: &[Node]) {
+        let Self { graph, definitions, slots, edges, .. } = self;
         slots.clear();
         edges.clear();
-        let mut last_store = [END; 2];
-        for (node, to) in run.iter().zip(0..) {
-            let before = edges.len();
-            let mut wait_for = |from: u32| {
-                if let Some(slot) = slots.get_mut(from as usize) {
-                    let next = std::mem::replace(&mut slot.first_edge, edges.len() as u32);
-                    edges.push(Edge { from, to, next });
-                }
+        // To global memory, and to shared.
+        let mut last_store = [None; 2];
+        for (node, to) in region.iter().zip(0..) {
+            let store = match node.mobility {
+                Mobility::Store { is_shared } => last_store[usize::from(is_shared)].replace(to),
+                Mobility::Load { is_shared } => last_store[usize::from(is_shared)],
+                _ => None,
             };
-            match node.mobility {
-                Mobility::Store { is_shared } => {
-                    wait_for(std::mem::replace(&mut last_store[usize::from(is_shared)], to));
-                }
-                Mobility::Load { is_shared } => wait_for(last_store[usize::from(is_shared)]),
-                _ => {}
+            let inputs = graph.inputs(node).iter();
+            let definers = inputs.filter_map(|&value| definitions[value]?.0.checked_sub(first.0));
+            let mut waits_for = 0;
+            for from in store.into_iter().chain(definers).filter(|&from| from < to) {
+                let next = slots[from as usize].first_edge.replace(edges.len() as u32);
+                edges.push(Edge { from, to, next });
+                waits_for += 1;
             }
-            for &value in graph.inputs(node) {
-                wait_for(made_by[value].0.wrapping_sub(first.0));
-            }
-            node.outputs().for_each(|value| made_by[value] = NodeId(first.0 + to));
-            let (waits_for, latency) = ((edges.len() - before) as u32, node.latency.into());
-            slots.push(Slot {
-                waits_for,
-                ready_at: 0,
-                way: latency,
-                latency,
-                first_edge: END,
-                next_in_wheel: END,
-            });
+            node.outputs().for_each(|value| definitions[value] = Some(NodeId(first.0 + to)));
+            let latency = node.latency.into();
+            slots.push(Slot { waits_for, ready_at: 0, height: latency, latency, first_edge: None });
         }
         for edge in edges.iter().rev() {
-            let rest = slots[edge.to as usize].way;
+            let rest = slots[edge.to as usize].height;
             let slot = &mut slots[edge.from as usize];
-            slot.way = slot.way.max(slot.latency + rest);
+            slot.height = slot.height.max(slot.latency + rest);
         }
     }
 
-    /// List scheduling: each cycle issues the ready node with the longest way still to go.
     fn issue(&mut self, first: NodeId) {
-        let Self { slots, edges, ready, order, .. } = self;
-        let rank = |slot: &Slot, index: u32| u64::from(slot.way) << 32 | u64::from(!index);
+        let Self { slots, edges, ready, pending, order, .. } = self;
         let free = slots.iter().zip(0..).filter(|(slot, _)| slot.waits_for == 0);
-        ready.extend(free.map(|(slot, index)| rank(slot, index)));
-        let (mut wheel, mut filled, mut cycle) = ([END; WHEEL as usize], 0u32, 0);
+        ready.extend(free.map(|(slot, index)| (slot.height, Reverse(index))));
+        let mut cycle = 0;
         loop {
-            let mut due = std::mem::replace(&mut wheel[(cycle % WHEEL) as usize], END);
-            filled &= !(1 << (cycle % WHEEL));
-            while let Some(slot) = slots.get(due as usize) {
-                ready.push(rank(slot, due));
-                due = slot.next_in_wheel;
+            while let Some(&Reverse((due, index))) = pending.peek()
+                && (due <= cycle || ready.is_empty())
+            {
+                pending.pop();
+                ready.push((slots[index as usize].height, Reverse(index)));
+                cycle = cycle.max(due);
             }
-            let Some(index) = ready.pop().map(|rank| !(rank as u32)) else {
-                if filled == 0 {
-                    return;
-                }
-                cycle += filled.rotate_right(cycle).trailing_zeros();
-                continue;
-            };
+            let Some((_, Reverse(index))) = ready.pop() else { return };
             order.push(NodeId(first.0 + index));
             let Slot { latency, first_edge: mut next, .. } = slots[index as usize];
-            while let Some(edge) = edges.get(next as usize) {
+            while let Some(edge) = next.map(|edge| edges[edge as usize]) {
                 let user = &mut slots[edge.to as usize];
                 user.ready_at = user.ready_at.max(cycle + latency);
                 user.waits_for -= 1;
                 if user.waits_for == 0 {
-                    let place = user.ready_at % WHEEL;
-                    user.next_in_wheel = std::mem::replace(&mut wheel[place as usize], edge.to);
-                    filled |= 1 << place;
+                    pending.push(Reverse((user.ready_at, edge.to)));
                 }
                 next = edge.next;
             }

@@ -1,12 +1,13 @@
-//! How much of each value anything needs. ptxas drops dead code, and the high half of a 64-bit value that ends up as
-//! a 32-bit one or as a shared or local address.
+//! Demanded bits, as in LLVM's pass of that name, counted in words: how much of each value anything needs.
+//!
+//! ptxas drops dead code, and the high half of a 64-bit value that ends up as a 32-bit one or as a shared or local
+//! address. In `w = a + b; n = cvt.u32.u64 w`, all of `w`, `a` and `b` take one register each.
 
+use ptxlens_ir::index::Table;
 use ptxlens_parser::StateSpace;
 
 use crate::code::{Code, Inst, Kind, Product, Value};
-use crate::ssa::Definition;
-use crate::ssa::Program;
-use ptxlens_ir::index::Table;
+use crate::ssa::{Definition, Program};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Demand {

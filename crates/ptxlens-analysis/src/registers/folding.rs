@@ -1,17 +1,19 @@
-//! The code as ptxas sees it once it has folded what the hardware does for free.
+//! The code as ptxas sees it after instruction selection, which folds what the hardware does for free.
+//!
+//! In `w = mul.wide i, 4; p = base + w; x = load [p]`, with `base` a parameter, one multiply-add makes `p`. Neither `w`
+//! nor `base` needs a register.
 
+use ptxlens_ir::index::{Lists, Table};
 use ptxlens_parser::{Class, Keyword, SpecialRegister, StateSpace, Type};
 
 use super::demand::{Demand, demands};
 use super::expansion::temporaries;
-use super::graph::{Graph, LONGEST_LATENCY, Mobility, Node, NodeId};
+use super::graph::{Graph, Mobility, Node, NodeId};
 use crate::code::{Inst, InstId, Kind, Operand, Product, Value};
-use crate::dataflow::Level;
+use crate::dataflow::UniformIn;
 use crate::facts::Facts;
 use crate::launch::Setup;
-use crate::ssa::Program;
-use crate::ssa::Values;
-use ptxlens_ir::index::{Lists, Table};
+use crate::ssa::{Program, Values};
 
 /// How a value is held.
 #[derive(Clone, Copy)]
@@ -91,7 +93,7 @@ impl Graph {
 #[inline]
 fn latency(inst: &Inst<'_>, mobility: Mobility) -> u8 {
     match mobility {
-        Mobility::Load { is_shared: false } | Mobility::ReadOnlyLoad => LONGEST_LATENCY,
+        Mobility::Load { is_shared: false } | Mobility::ReadOnlyLoad => 30,
         Mobility::Load { is_shared: true } => 12,
         Mobility::Store { .. } => 1,
         _ if inst.op.kind == Kind::Shuffle => 12,
@@ -102,7 +104,7 @@ fn latency(inst: &Inst<'_>, mobility: Mobility) -> u8 {
 
 impl Builder<'_, '_> {
     fn is_uniform(&self, value: Value) -> bool {
-        self.has_uniform_registers && self.facts.uniformity.values[value].level <= Level::Block
+        self.has_uniform_registers && self.facts.uniformity.values[value].level <= UniformIn::Block
     }
 
     #[inline]

@@ -2,15 +2,13 @@
 
 use std::ops::Range;
 
-use crate::code::{InstId, Value};
-use crate::ssa::BlockId;
 use ptxlens_ir::ids;
 use ptxlens_ir::index::{Lists, Table, range};
 
-ids! { pub(crate) NodeId; }
+use crate::code::{InstId, Value};
+use crate::ssa::BlockId;
 
-/// No node's results take longer than this.
-pub(super) const LONGEST_LATENCY: u8 = 30;
+ids! { pub(crate) NodeId; }
 
 /// How freely a node can move within its block.
 #[derive(Clone, Copy, PartialEq, Eq)]

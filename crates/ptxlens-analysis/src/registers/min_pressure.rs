@@ -1,11 +1,16 @@
-//! An order that saves registers: the one written, with whatever would raise the pressure put off until it is needed.
+//! A schedule with little register pressure: the written order, with each node that would raise the pressure sunk to
+//! its first use. Operands are then placed tallest first (Sethi and Ullman, "The generation of optimal code for
+//! arithmetic expressions", 1970).
+//!
+//! `a = load; b = load; c = load; d = a + b; e = d + c` becomes `a, b, d, c, e`, with two values live and not three.
 
 use std::cmp::Reverse;
+
+use ptxlens_ir::index::Table;
 
 use super::graph::{Graph, Mobility, Node, NodeId};
 use crate::code::Value;
 use crate::ssa::BlockId;
-use ptxlens_ir::index::Table;
 
 /// Counted among a value's uses when it outlives the block.
 const LEAVES: u32 = 1 << 30;
@@ -14,9 +19,9 @@ const LEAVES: u32 = 1 << 30;
 struct State {
     /// Uses that are still to come.
     uses: u32,
-    /// While its maker is put off, the length of the longest chain of such nodes that ends in it. Otherwise 0.
+    /// While its definition is put off, the length of the longest chain of such nodes that ends in it. Otherwise 0.
     height: u32,
-    maker: NodeId,
+    definition: NodeId,
 }
 
 pub(super) struct Scheduler<'g> {
@@ -72,7 +77,8 @@ impl<'g> Scheduler<'g> {
                 continue;
             }
             for value in node.outputs() {
-                self.values[value] = State { height: height + 1, maker: id, ..self.values[value] };
+                self.values[value] =
+                    State { height: height + 1, definition: id, ..self.values[value] };
             }
             if let Mobility::Load { is_shared } = node.mobility {
                 self.waiting_loads[usize::from(is_shared)].push(id);
@@ -106,11 +112,11 @@ impl<'g> Scheduler<'g> {
             let node = &graph.nodes[id];
             let mut tallest = (0, Reverse(NodeId(0)));
             for &value in graph.inputs(node) {
-                tallest =
-                    tallest.max((self.values[value].height, Reverse(self.values[value].maker)));
+                tallest = tallest
+                    .max((self.values[value].height, Reverse(self.values[value].definition)));
             }
-            if let (1.., Reverse(maker)) = tallest {
-                self.stack.push(std::mem::replace(&mut id, maker));
+            if let (1.., Reverse(definition)) = tallest {
+                self.stack.push(std::mem::replace(&mut id, definition));
             } else {
                 self.append(id, node);
                 id = self.stack.pop().unwrap_or(id);
@@ -118,7 +124,6 @@ impl<'g> Scheduler<'g> {
         }
     }
 
-    #[inline(always)]
     fn append(&mut self, id: NodeId, node: &Node) {
         self.is_placed[id] = true;
         node.outputs().for_each(|value| self.values[value].height = 0);

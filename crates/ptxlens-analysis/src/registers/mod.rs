@@ -1,6 +1,6 @@
 //! Physical registers, from a model of what ptxas does.
 //!
-//! The code *needs* the peak of its thriftiest order. ptxas *wants* more, to hide latency, and takes it as far as the
+//! The code *needs* the peak of the schedule with the least pressure. ptxas *wants* more, to hide latency, and takes it as far as the
 //! next occupancy step, or as far as the limit if the kernel names one. The constants were fitted to ptxas 13.5.
 
 mod blocks;
@@ -13,6 +13,7 @@ mod min_pressure;
 mod peak;
 mod pressure;
 
+use ptxlens_hardware::MAX_REGISTERS;
 use ptxlens_report::Peak;
 use rustc_hash::FxHashMap;
 
@@ -22,7 +23,6 @@ use self::pressure::Liveness;
 use crate::code::{InstId, Kind};
 use crate::facts::Facts;
 use crate::launch::Setup;
-use ptxlens_hardware::MAX_REGISTERS;
 
 /// The stack pointer and the two registers that the hardware keeps.
 const RESERVED: u32 = 3;
@@ -63,14 +63,14 @@ pub(crate) fn estimate(facts: &Facts<'_>, setup: &Setup, by_instruction: bool) -
     let Pressure { need, mut want, blocks, tightest, live } =
         pressure(facts, &graph, &mut liveness, by_instruction);
 
-    let mut unfollowed =
+    let mut not_inlined =
         code.calls.iter().filter(|&&(id, _)| code.insts[id].op.kind == Kind::Call).peekable();
     want += f64::from(RESERVED)
         + (HOLES * want).min(MOST_HOLES)
         + PER_KERNEL_DOUBLING * f64::from(blocks.max(1)).log2();
     want += if setup.arch.number() >= 90 { FOR_LOADED_PARAMETERS } else { 0.0 };
-    want = want.max(if unfollowed.peek().is_some() { LEAST_WITH_CALLS } else { 0.0 });
-    let has_unseen_calls = unfollowed.any(|(_, callee)| !callee.is_driver());
+    want = want.max(if not_inlined.peek().is_some() { LEAST_WITH_CALLS } else { 0.0 });
+    let has_unseen_calls = not_inlined.any(|(_, callee)| !callee.is_driver());
 
     let registers = match need {
         0 if code.calls.is_empty() => OVERHEAD,

@@ -1,16 +1,22 @@
-//! Where pressure peaks, and which lines made the values that are live there.
+//! Where pressure peaks, and which lines define the values that are live there.
 
 use ptxlens_report::{LiveValues, Peak, build};
 
 use super::graph::{Graph, NodeId};
 use super::pressure::Liveness;
 use crate::code::{InstId, Operand, Value};
-use crate::ssa::BlockId;
-use crate::ssa::Program;
+use crate::ssa::{BlockId, Program};
 
 const LINES_NAMED: usize = 5;
 /// Phis followed back to the instruction that feeds them.
 const MAX_PHIS_FOLLOWED: usize = 8;
+
+/// What values are grouped by: the line of the source where there is one.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Line {
+    Source { file: u32, line: u32 },
+    Ptx(u32),
+}
 
 pub(super) fn describe(
     program: &Program<'_>,
@@ -24,17 +30,21 @@ pub(super) fn describe(
     let highest = liveness.peak(order);
     let at = &code.insts[graph.nodes[*order.get(highest.position).or(order.last())?].inst];
 
-    let made = liveness.before(&order[highest.position..]).into_iter().filter_map(|value| {
+    let defined = liveness.before(&order[highest.position..]).into_iter().filter_map(|value| {
         let id = origin(program, value)?;
         let inst = &code.insts[id];
         let line = inst.source.map(|source| code.sources.position(source));
-        Some((line.map_or(Err(inst.line), |at| Ok((at.file, at.line))), id, graph.words[value]))
+        Some((
+            line.map_or(Line::Ptx(inst.line), |at| Line::Source { file: at.file, line: at.line }),
+            id,
+            graph.words[value],
+        ))
     });
-    let mut made: Vec<_> = made.collect();
-    made.sort_unstable();
-    let by_line = made.chunk_by(|a, b| a.0 == b.0);
+    let mut defined: Vec<_> = defined.collect();
+    defined.sort_unstable();
+    let by_line = defined.chunk_by(|a, b| a.0 == b.0);
     let mut lines: Vec<_> =
-        by_line.map(|own| (own[0].1, own.iter().map(|made| made.2).sum::<u32>())).collect();
+        by_line.map(|own| (own[0].1, own.iter().map(|defined| defined.2).sum::<u32>())).collect();
     lines.sort_by_key(|&(first, words)| (std::cmp::Reverse(words), first));
     let live = lines.iter().take(LINES_NAMED).map(|&(first, words)| {
         build!(LiveValues {

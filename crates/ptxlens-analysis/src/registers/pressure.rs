@@ -1,10 +1,13 @@
-//! The words that are live at each point of a block, for any order of its nodes.
+//! Register pressure: the words whose live ranges cross each point of a block, for any order of its nodes.
+//!
+//! In SSA form the peak, MaxLive, is the number of registers needed (Hack, "Register allocation for programs in SSA
+//! form", 2007). `a = load; b = load; c = a + b; store c` peaks at two words, beside its addresses.
+
+use ptxlens_ir::index::Table;
 
 use super::graph::{Graph, NodeId};
 use crate::code::{InstId, Value};
-use crate::ssa::Program;
-use crate::ssa::{BlockId, Cfg, LiveIn};
-use ptxlens_ir::index::Table;
+use crate::ssa::{BlockId, Cfg, LiveIn, Program};
 
 /// Later than any walk, so that a value which leaves the block is live in them all.
 const LEAVES: u32 = u32::MAX;
@@ -124,8 +127,8 @@ impl<'g> Liveness<'g> {
     /// The values in registers before `rest`, which is the end of an order.
     pub(super) fn before(mut self, rest: &[NodeId]) -> Vec<Value> {
         self.peak(rest);
-        let made = rest.iter().flat_map(|&id| self.graph.nodes[id].outputs());
-        made.for_each(|value| self.marks[value].walk = 0);
+        let defined = rest.iter().flat_map(|&id| self.graph.nodes[id].outputs());
+        defined.for_each(|value| self.marks[value].walk = 0);
         let live = self.marks.iter().filter(|(_, mark)| mark.walk >= self.walk && mark.words > 0);
         live.map(|(value, _)| value).collect()
     }

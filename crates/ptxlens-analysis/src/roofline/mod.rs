@@ -1,4 +1,7 @@
-//! Arithmetic against global memory traffic, and the loops that weight both.
+//! The roofline model (Williams, Waterman and Patterson, 2009): arithmetic against global memory traffic, and the loops
+//! that weight both.
+//!
+//! `y[i] = a * x[i] + y[i]` does 2 FLOPs for 12 bytes. That is below the ridge point of any card, so it is memory bound.
 
 mod flops;
 mod tally;
@@ -9,10 +12,10 @@ use self::tally::{Tally, Work};
 use crate::Gpu;
 use crate::advice::Advice;
 use crate::code::{Inst, Kind};
-use crate::dataflow::Level;
+use crate::dataflow::UniformIn;
 use crate::facts::Facts;
 use crate::ssa::LoopId;
-use crate::symbolic::{Cause, Trips};
+use crate::symbolic::{Provenance, Trips};
 
 pub(crate) fn roofline(facts: &Facts<'_>, gpu: Option<Gpu>, advice: &Advice) -> Roofline {
     let Work { tally, hot_loop, typical } = tally::per_thread(facts);
@@ -24,17 +27,24 @@ pub(crate) fn roofline(facts: &Facts<'_>, gpu: Option<Gpu>, advice: &Advice) -> 
     let (unit, _) = slowest_unit(&tally, gpu);
     let peak = gpu.and_then(|gpu| gpu.peak_gflops(unit)).filter(|_| flops.is_some());
     // One loop's iteration speaks for the kernel only if the rest would not turn the verdict.
-    let verdict = is_memory_bound(facts, &tally, gpu, advice).and_then(|own| match is_memory_bound(facts, &typical, gpu, advice)? {
-        overall if overall == own => Ok(own),
-        _ => Err("it depends on trip counts that are not known, since much of the work is outside this loop".to_owned()),
-    });
+    let verdict = match bound(facts, &tally, gpu, advice) {
+        unknown @ Bound::Unknown(_) => unknown,
+        own => match bound(facts, &typical, gpu, advice) {
+            overall if overall == own || matches!(overall, Bound::Unknown(_)) => overall,
+            _ => Bound::Unknown("it depends on trip counts that are not known, since much of the work is outside this loop".to_owned()),
+        },
+    };
+    let (memory_bound, unknown) = match verdict {
+        Bound::Unknown(reason) => (None, Some(reason)),
+        known => (Some(known == Bound::Memory), None),
+    };
     build!(Roofline {
         arithmetic_intensity: flops
             .zip(bytes)
             .filter(|&(_, bytes)| bytes > 0.0)
             .map(|(flops, bytes)| flops / bytes),
         theoretical_peak_gflops: peak,
-        memory_bound: verdict.clone().ok(),
+        memory_bound,
         flops,
         bytes,
         per_iteration_of: hot_loop.map(|id| first_inst(facts, id).line),
@@ -43,7 +53,7 @@ pub(crate) fn roofline(facts: &Facts<'_>, gpu: Option<Gpu>, advice: &Advice) -> 
         gpu: gpu.map(|gpu| gpu.to_string()),
         peak_bandwidth_gbs: gpu.map(Gpu::bandwidth_gbs),
         ridge_point: peak.zip(gpu).map(|(peak, gpu)| peak / gpu.bandwidth_gbs()),
-        unknown: verdict.err(),
+        unknown,
         flops_by_unit: if flops.is_some() { tally.flops } else { Default::default() },
     })
 }
@@ -58,36 +68,36 @@ fn slowest_unit(tally: &Tally, gpu: Option<Gpu>) -> (Unit, f64) {
     units.max_by(|a, b| time(a).total_cmp(&time(b))).unwrap_or((Unit::F32, 0.0))
 }
 
-/// Fails with the reason that there is no verdict.
-fn is_memory_bound(
-    facts: &Facts<'_>,
-    tally: &Tally,
-    gpu: Option<Gpu>,
-    advice: &Advice,
-) -> Result<bool, String> {
+#[derive(PartialEq)]
+enum Bound {
+    Memory,
+    Compute,
+    /// With the reason.
+    Unknown(String),
+}
+
+fn bound(facts: &Facts<'_>, tally: &Tally, gpu: Option<Gpu>, advice: &Advice) -> Bound {
     let insts = &facts.program.code.insts;
     let (unit, flops) = slowest_unit(tally, gpu);
-    let gpu = match (tally.unknown_flops, tally.unknown_bytes) {
-        (Some(id), _) => Err(format!(
-            "the shape of the matrix product at line {} is in a descriptor",
-            insts[id].line
-        )),
-        (_, Some(id)) => Err(why_bytes_are_unknown(&insts[id])),
+    let reason = match (tally.unknown_flops, tally.unknown_bytes, gpu) {
+        (Some(id), ..) => {
+            format!("the shape of the matrix product at line {} is in a descriptor", insts[id].line)
+        }
+        (_, Some(id), _) => why_bytes_are_unknown(&insts[id]),
         _ if tally.bytes == 0.0 && flops == 0.0 => {
-            Err("there are no FLOPs and no global accesses".to_owned())
+            "there are no FLOPs and no global accesses".to_owned()
         }
-        _ => gpu.ok_or_else(|| {
+        (.., None) => {
             format!("this architecture has no default card: pass {}", advice.ask_for(Setting::Gpu))
-        }),
-    }?;
-    let peak =
-        gpu.peak_gflops(unit).ok_or_else(|| format!("no {unit} peak is known for the {gpu}"))?;
-    match flops / peak < tally.bytes / gpu.bandwidth_gbs() {
-        true if is_integer_heavy(tally, gpu) => {
-            Err("integer arithmetic, which the roofline leaves out, may take longer than the memory traffic".to_owned())
         }
-        is_memory_bound => Ok(is_memory_bound),
-    }
+        (.., Some(gpu)) => match gpu.peak_gflops(unit) {
+            None => format!("no {unit} peak is known for the {gpu}"),
+            Some(peak) if flops / peak >= tally.bytes / gpu.bandwidth_gbs() => return Bound::Compute,
+            Some(_) if !is_integer_heavy(tally, gpu) => return Bound::Memory,
+            Some(_) => "integer arithmetic, which the roofline leaves out, may take longer than the memory traffic".to_owned(),
+        },
+    };
+    Bound::Unknown(reason)
 }
 
 /// Integer instructions issue at best as fast as f32 multiply-adds, which count as two.
@@ -122,18 +132,18 @@ pub(crate) fn loops(facts: &Facts<'_>, advice: &Advice) -> Vec<Loop> {
             source: code.sources.location(latch.and_then(|latch| code.insts[latch].source)),
             depth: found.depth,
             depends_on_block: facts.trace.loops[id].depends_on_block,
-            divergent: facts.uniformity.loops[id].level == Level::Thread,
+            divergent: facts.uniformity.loops[id].level == UniformIn::Thread,
         });
         match &facts.trace.loops[id].trips {
             Trips::Count(count) => entry.trip_count = Some(*count),
-            Trips::Unknown { cause: Cause::Iteration(at), formula: None }
+            Trips::Unknown { provenance: Provenance::Iteration(at), formula: None }
                 if cfg.block_of[*at] == Some(found.header) =>
             {
                 entry.unknown = Some("follows no rule that its first iterations show".to_owned());
             }
-            Trips::Unknown { cause, formula } => {
+            Trips::Unknown { provenance, formula } => {
                 (entry.unknown, entry.trip_formula) =
-                    (Some(cause.describe(code, advice)), formula.clone())
+                    (Some(provenance.describe(code, advice)), formula.clone())
             }
         }
         entry

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use ptxlens_ir::index::Table;
 use ptxlens_report::{Operation, Space, Unit};
 
 use super::flops::{Arithmetic, work};
@@ -9,7 +10,6 @@ use crate::code::{InstId, Kind};
 use crate::facts::Facts;
 use crate::ssa::{BlockId, LoopId};
 use crate::symbolic::Trips;
-use ptxlens_ir::index::Table;
 
 /// Only to choose the hot loop and to see whether it decides the verdict, an unknown trip count is taken as this.
 const TYPICAL_TRIPS: f64 = 32.0;
@@ -55,7 +55,7 @@ pub(super) struct Work {
 pub(super) fn per_thread(facts: &Facts<'_>) -> Work {
     let (cfg, trace) = (&facts.program.cfg, &facts.trace);
     let blocks = by_block(facts);
-    let visits = |block: BlockId| trace.blocks[block].threads;
+    let profile = |block: BlockId| trace.blocks[block].threads;
     let is_unknown = |id: LoopId| matches!(trace.loops[id].trips, Trips::Unknown { .. });
     let mut in_loops: Table<LoopId, Tally> = Table::filled(cfg.loops.len(), Tally::default());
     let mut typical = Tally::default();
@@ -63,7 +63,7 @@ pub(super) fn per_thread(facts: &Facts<'_>) -> Work {
         cfg.innermost[block].map_or(&mut typical, |id| &mut in_loops[id]).add(tally, 1.0);
     }
     // What turns the iterations that were followed into the typical number.
-    let stretch = |id: LoopId| match visits(cfg.loops[id].header) {
+    let stretch = |id: LoopId| match profile(cfg.loops[id].header) {
         followed if is_unknown(id) && followed > 0.0 => {
             TYPICAL_TRIPS * trace.loops[id].entries / followed
         }
@@ -90,9 +90,9 @@ pub(super) fn per_thread(facts: &Facts<'_>) -> Work {
         hot_loop.map_or((&typical, BlockId(0)), |id| (&in_loops[id], cfg.loops[id].header));
     let mut tally = total.clone();
     let figures = tally.flops.values_mut().chain([&mut tally.integer_operations, &mut tally.bytes]);
-    figures.for_each(|figure| *figure /= visits(start));
+    figures.for_each(|figure| *figure /= profile(start));
     if let Some(id) = hot_loop {
-        // That the loop goes on is what "per iteration" means, and no doubt.
+        // That the loop goes on is what "per iteration" means, and not an assumption.
         let latches = cfg.predecessors[start].iter().filter(|&&from| from >= start);
         let is_conditional =
             |block| !latches.clone().all(|&latch| cfg.dominators.dominates(block, latch));
@@ -108,16 +108,16 @@ pub(super) fn per_thread(facts: &Facts<'_>) -> Work {
 fn by_block(facts: &Facts<'_>) -> Table<BlockId, Tally> {
     let (code, cfg) = (&facts.program.code, &facts.program.cfg);
     let mut blocks: Table<BlockId, Tally> = Table::filled(cfg.block_count(), Tally::default());
-    for (block, visits) in facts.trace.blocks.iter().filter(|(_, visits)| visits.threads > 0.0) {
+    for (block, profile) in facts.trace.blocks.iter().filter(|(_, profile)| profile.threads > 0.0) {
         let tally = &mut blocks[block];
         for id in cfg.insts(block) {
             let inst = &code.insts[id];
             match (work(inst), inst.op.kind) {
                 (Arithmetic::Float(unit, flops), _) => {
-                    *tally.flops.entry(unit).or_default() += flops * visits.threads;
-                    tally.is_estimate |= visits.is_estimate || code.guard(inst).is_some();
+                    *tally.flops.entry(unit).or_default() += flops * profile.threads;
+                    tally.is_estimate |= profile.is_estimate || code.guard(inst).is_some();
                 }
-                (Arithmetic::Integer, _) => tally.integer_operations += visits.threads,
+                (Arithmetic::Integer, _) => tally.integer_operations += profile.threads,
                 (Arithmetic::UnknownShape, _) => tally.unknown_flops = Some(id),
                 (_, Kind::Texture) => tally.unknown_bytes = Some(id),
                 (_, Kind::Call) => tally.is_estimate = true,
@@ -128,9 +128,9 @@ fn by_block(facts: &Facts<'_>) -> Table<BlockId, Tally> {
     for (id, site) in facts.sites.iter().filter(|(_, site)| site.space != Space::Shared) {
         let threads = facts.trace.sites[id].threads;
         let Some(block) = cfg.block_of[site.inst].filter(|_| threads > 0.0) else { continue };
-        let ways = if site.operation == Operation::Atomic { 2.0 } else { 1.0 };
+        let transfers = if site.operation == Operation::Atomic { 2.0 } else { 1.0 };
         match site.bytes.filter(|_| site.space == Space::Global) {
-            Some(bytes) => blocks[block].bytes += f64::from(bytes) * threads * ways,
+            Some(bytes) => blocks[block].bytes += f64::from(bytes) * threads * transfers,
             None => blocks[block].unknown_bytes = Some(site.inst),
         }
         blocks[block].is_estimate |= facts.trace.blocks[block].is_estimate;

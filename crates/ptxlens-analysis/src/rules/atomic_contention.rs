@@ -1,7 +1,7 @@
 use ptxlens_report::{Dependency, Level, MudaType, Operation, Space};
 
 use super::{Check, Context, Definition, Sink, Text};
-use crate::symbolic::Doubts;
+use crate::symbolic::{Assumptions, FirstPass};
 
 pub(super) const RULE: Definition = Definition {
     name: "atomic-contention",
@@ -37,13 +37,14 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
         .iter()
         .filter(|(_, site)| (site.space, site.operation) == (Space::Global, Operation::Atomic))
     {
-        let observed = &facts.trace.sites[id];
-        let Some(Ok(first)) = observed.first else { continue };
-        let lanes = facts.trace.store.masks.warps(first.active)[first.warp as usize].count_ones();
-        let is_sure =
-            !observed.doubts.has(Doubts::DATA | Doubts::AGREEING | Doubts::SPACED_BY_BLOCK)
-                && observed.later.is_none();
-        let is_one_address = facts.trace.store.lane_stride(first) == Some(0);
+        let profile = &facts.trace.sites[id];
+        let FirstPass::Costed(first) = profile.first else { continue };
+        let lanes = facts.trace.domain.masks.warps(first.active)[first.warp as usize].count_ones();
+        let is_sure = !profile
+            .assumptions
+            .intersects(Assumptions::DATA | Assumptions::AGREEING | Assumptions::SPACED_BY_BLOCK)
+            && profile.later.is_none();
+        let is_one_address = facts.trace.domain.lane_stride(first) == Some(0);
         if is_sure
             && is_one_address
             && lanes >= LEAST_LANES
@@ -52,7 +53,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
             sink.at(site.inst, "one address", Some(lanes.into()), || Text {
                 description: format!(
                     "{lanes} lanes of a warp update the same address{}",
-                    context.assuming(observed)
+                    context.assuming(profile)
                 ),
                 impact: format!("{lanes} atomic updates in turn where 1 would do"),
                 suggestion:

@@ -39,11 +39,11 @@ __global__ void transpose(const float* in, float* out) {
 };
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
-    let (facts, thresholds) = (context.facts(), context.options.thresholds);
+    let (facts, thresholds) = (context.facts(), context.settings.thresholds);
     let mut relayouts = Relayouts::new(facts);
     for (id, site) in facts.sites.iter().filter(|(_, site)| site.space == Space::Shared) {
-        let observed = &facts.trace.sites[id];
-        let Some(worst) = observed.worst.filter(|worst| worst.cost.actual > worst.cost.unavoidable)
+        let profile = &facts.trace.sites[id];
+        let Some(worst) = profile.worst.filter(|worst| worst.cost.actual > worst.cost.unavoidable)
         else {
             continue;
         };
@@ -56,9 +56,9 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
             description: format!(
                 "this {access} has {} bank conflict{}",
                 n_way(actual.div_ceil(least)),
-                context.assuming(observed)
+                context.assuming(profile)
             ),
-            impact: format!("{actual} wavefronts where {least} would do{}", when(worst, observed)),
+            impact: format!("{actual} wavefronts where {least} would do{}", when(worst, profile)),
             suggestion: if facts.shared.is_tritons() {
                 FOR_TRITON.to_owned()
             } else {
@@ -69,8 +69,8 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
         if ways <= thresholds.bank_conflict_warning {
             reported.finding.level = Level::Note;
         }
-        if context.options.detail {
-            let now = facts.trace.store.warp_access(worst);
+        if context.settings.detail {
+            let now = facts.trace.domain.warp_access(worst);
             let relayout =
                 (!facts.shared.is_tritons()).then(|| relayouts.mending(worst).ok()?).flatten();
             let mended = relayout.map(|found| WarpAccess {

@@ -1,9 +1,10 @@
 //! What a rule can read. Reading what its `depends_on` does not name fails in debug builds, so the list cannot drift.
 
-use ptxlens_report::{Dependency, KernelReport};
+use std::collections::BTreeMap;
 
-use super::Rule;
-use crate::Options;
+use ptxlens_report::{Dependency, KernelReport, Level};
+
+use super::{Rule, RuleThresholds};
 use crate::advice::Advice;
 use crate::code::SharedMemory;
 use crate::dataflow::{Sites, Versions};
@@ -11,13 +12,21 @@ use crate::facts::Facts;
 use crate::launch::Setup;
 use crate::ssa::Program;
 
+/// What the caller asks of the rules.
+#[derive(Clone, Copy)]
+pub(crate) struct RuleSettings<'c> {
+    pub(crate) thresholds: RuleThresholds,
+    pub(crate) rule_levels: &'c BTreeMap<Rule, Option<Level>>,
+    pub(crate) detail: bool,
+}
+
 /// What is known of any kernel, with PTX or without.
 #[derive(Clone, Copy)]
 pub(crate) struct Figures<'c> {
     /// With everything but its findings.
     pub(crate) report: &'c KernelReport,
     pub(crate) setup: &'c Setup,
-    pub(crate) options: &'c Options,
+    pub(crate) settings: RuleSettings<'c>,
     pub(crate) advice: &'c Advice,
     /// The estimate of the fewest registers with which nothing spills.
     pub(crate) needed_registers: Option<u32>,
@@ -27,7 +36,7 @@ pub(crate) struct Figures<'c> {
 pub(super) struct Context<'c, 'k> {
     pub(super) report: &'c KernelReport,
     pub(super) setup: &'c Setup,
-    pub(super) options: &'c Options,
+    pub(super) settings: RuleSettings<'c>,
     pub(super) advice: &'c Advice,
     needed_registers: Option<u32>,
     facts: &'c Facts<'k>,
@@ -36,8 +45,8 @@ pub(super) struct Context<'c, 'k> {
 
 impl<'c, 'k> Context<'c, 'k> {
     pub(super) fn new(rule: Rule, figures: Figures<'c>, facts: &'c Facts<'k>) -> Self {
-        let Figures { report, setup, options, advice, needed_registers } = figures;
-        Self { report, setup, options, advice, needed_registers, facts, rule }
+        let Figures { report, setup, settings, advice, needed_registers } = figures;
+        Self { report, setup, settings, advice, needed_registers, facts, rule }
     }
 
     pub(super) fn program(&self) -> &'c Program<'k> {

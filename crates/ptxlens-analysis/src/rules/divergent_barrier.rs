@@ -2,7 +2,7 @@ use ptxlens_report::{Dependency, Level, MudaType};
 
 use super::{Check, Context, Definition, Sink, Text};
 use crate::barriers::divergent_barriers;
-use crate::symbolic::Split;
+use crate::symbolic::Divergence;
 
 pub(super) const RULE: Definition = Definition {
     name: "divergent-barrier",
@@ -53,12 +53,12 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
     sink.searched = divergent_barriers(context.facts(), &mut all);
     all.sort_by_key(|found| found.may_be_exit);
     for found in all {
-        let because = match found.split {
-            Split::Seen if context.setup.is_block_assumed() => continue,
-            Split::Seen | Split::Bounds => {
+        let because = match found.divergence {
+            Divergence::Seen if context.setup.is_block_assumed() => continue,
+            Divergence::Seen | Divergence::Bounds => {
                 format!("the thread index read at {}", context.place(found.origin))
             }
-            Split::Data(load) => format!("what each thread loads at {}", context.place(load)),
+            Divergence::Data(load) => format!("what each thread loads at {}", context.place(load)),
         };
         let unless =
             if found.may_be_exit { ", unless the others return early in the source" } else { "" };

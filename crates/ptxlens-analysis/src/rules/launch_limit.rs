@@ -1,8 +1,8 @@
+use ptxlens_hardware::MAX_THREADS_PER_BLOCK;
 use ptxlens_report::{Dependency, Level, Limiter, MudaType, Setting};
 
 use super::{Check, Definition, Figures, Sink, Text};
 use crate::ssa::Program;
-use ptxlens_hardware::MAX_THREADS_PER_BLOCK;
 
 pub(super) const RULE: Definition = Definition {
     name: "launch-limit",

@@ -37,8 +37,8 @@ __global__ void reverse(float* data) {
 };
 
 fn check(figures: Figures<'_>, program: Option<&Program<'_>>, sink: &mut Sink<'_, '_>) {
-    let Figures { report, setup, options, .. } = figures;
-    let threshold = options.thresholds.low_occupancy;
+    let Figures { report, setup, settings, .. } = figures;
+    let threshold = settings.thresholds.low_occupancy;
     let Some(found) = report
         .occupancy
         .as_ref()

@@ -8,7 +8,7 @@ mod run;
 mod sink;
 
 use self::context::Context;
-pub(crate) use self::context::Figures;
+pub(crate) use self::context::{Figures, RuleSettings};
 use self::definition::{Check, Definition};
 pub use self::definition::{Example, Rule, RuleThresholds};
 pub(crate) use self::run::{findings, findings_over_budget, findings_without_code};

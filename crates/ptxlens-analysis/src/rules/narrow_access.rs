@@ -1,6 +1,7 @@
 use ptxlens_report::{Dependency, Figure, Level, MudaType};
 
 use super::{Check, Context, Definition, Sink, Text};
+use crate::memory::vector_groups;
 
 pub(super) const RULE: Definition = Definition {
     name: "narrow-access",
@@ -33,7 +34,7 @@ __global__ void weigh(const Point* points, float* out) {
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
     let facts = context.facts();
-    for group in &facts.vectors {
+    for group in &vector_groups(facts) {
         let (site, loads, bytes) = (&facts.sites[group.sites[0]], group.sites.len(), group.bytes);
         sink.access(site, Some(loads as f64), |_| Text {
             description: format!("{loads} adjacent loads could be one {bytes}-byte load"),

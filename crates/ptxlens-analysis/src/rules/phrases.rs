@@ -4,7 +4,7 @@ use ptxlens_report::Setting;
 
 use super::Context;
 use crate::code::InstId;
-use crate::symbolic::{Doubts, Observed, Sample};
+use crate::symbolic::{AccessProfile, Assumptions, FirstPass, Sample};
 
 impl Context<'_, '_> {
     /// `scale.cu:7`, or `PTX line 31` without line information.
@@ -17,7 +17,7 @@ impl Context<'_, '_> {
     }
 
     /// What a finding about an access rests on, as a clause to end its description, or nothing.
-    pub(super) fn assuming(&self, observed: &Observed) -> String {
+    pub(super) fn assuming(&self, profile: &AccessProfile) -> String {
         let block = self.setup.is_block_assumed().then(|| {
             format!(
                 "a block of {} (pass {})",
@@ -26,12 +26,12 @@ impl Context<'_, '_> {
             )
         });
         let assumed = [
-            (observed.doubts.has(Doubts::BOUNDS), "that bounds checks pass"),
+            (profile.assumptions.intersects(Assumptions::BOUNDS), "that bounds checks pass"),
             (
-                observed.doubts.has(Doubts::DATA | Doubts::AGREEING),
+                profile.assumptions.intersects(Assumptions::DATA | Assumptions::AGREEING),
                 "that all lanes take the branch",
             ),
-            (observed.doubts.has(Doubts::SPACED_BY_BLOCK), "block 0"),
+            (profile.assumptions.intersects(Assumptions::SPACED_BY_BLOCK), "block 0"),
         ];
         let assumed = assumed.into_iter().filter_map(|(holds, text)| holds.then_some(text));
         let assumed: Vec<_> = block.as_deref().into_iter().chain(assumed).collect();
@@ -44,9 +44,9 @@ impl Context<'_, '_> {
 }
 
 /// Which warp and iteration a cost is for, unless it is the first.
-pub(super) fn when(sample: Sample, observed: &Observed) -> String {
-    match observed.first {
-        Some(Ok(first)) if first.cost == sample.cost => String::new(),
+pub(super) fn when(sample: Sample, profile: &AccessProfile) -> String {
+    match profile.first {
+        FirstPass::Costed(first) if first.cost == sample.cost => String::new(),
         _ if sample.iteration > 0 => {
             format!(" (warp {}, iteration {})", sample.warp, sample.iteration)
         }

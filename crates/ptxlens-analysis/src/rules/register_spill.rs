@@ -1,8 +1,8 @@
+use ptxlens_hardware::MAX_REGISTERS;
 use ptxlens_report::{Dependency, Figure, Level, MudaType, RegisterSource, Setting};
 
 use super::{Check, Context, Definition, Sink, Text};
 use crate::names::demangle;
-use ptxlens_hardware::MAX_REGISTERS;
 
 pub(super) const RULE: Definition = Definition {
     name: "register-spill",

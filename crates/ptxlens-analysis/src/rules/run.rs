@@ -51,7 +51,7 @@ fn run(figures: Figures<'_>, facts: Option<&Facts<'_>>) -> Findings {
     let program = facts.map(|facts| &facts.program);
     let mut found = Findings::default();
     for rule in Rule::all() {
-        let chosen_level = match figures.options.rule_levels.get(&rule) {
+        let chosen_level = match figures.settings.rule_levels.get(&rule) {
             Some(None) => continue,
             chosen => chosen.copied().flatten(),
         };

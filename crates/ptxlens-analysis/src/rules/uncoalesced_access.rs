@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 use super::phrases::when;
 use super::{Check, Context, Definition, Sink, Text};
 use crate::dataflow::Site;
-use crate::memory::{Better, Reshape, better_block, walks_its_row};
-use crate::symbolic::{Cause, Gap, Observed, Sample, WarpAccess};
+use crate::memory::{Better, Reshape, better_block, vector_groups, walks_its_row};
+use crate::symbolic::{AccessProfile, FirstPass, Provenance, Sample, Uncosted, WarpAccess};
 
 pub(super) const RULE: Definition = Definition {
     name: "uncoalesced-access",
@@ -39,36 +39,44 @@ __global__ void brighten(float* image) {
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
     let facts = context.facts();
-    let in_vectors: FxHashSet<_> = facts.vectors.iter().flat_map(|group| &group.sites).collect();
+    let in_vectors: FxHashSet<_> =
+        vector_groups(facts).into_iter().flat_map(|group| group.sites).collect();
     for (id, site) in facts.sites.iter().filter(|(_, site)| site.space == Space::Global) {
-        let observed = &facts.trace.sites[id];
-        match (observed.first, observed.worst) {
-            (Some(Ok(_)), Some(worst)) => {
+        let profile = &facts.trace.sites[id];
+        match (profile.first, profile.worst) {
+            (FirstPass::Costed(_), Some(worst)) => {
                 let cost = worst.cost;
                 let wasted = cost.actual.saturating_sub(cost.unavoidable);
                 let ratio = f64::from(cost.ideal + wasted) / f64::from(cost.ideal);
                 let is_covered = || ratio < ALWAYS_REPORTED && in_vectors.contains(&id);
-                if ratio >= context.options.thresholds.uncoalesced_ratio
+                if ratio >= context.settings.thresholds.uncoalesced_ratio
                     && wasted >= LEAST_WASTED
                     && !is_covered()
                     && !is_only_masked(context, site, worst)
                 {
-                    let reported = sink
-                        .access(site, Some(ratio), |_| measured(context, site, observed, worst));
-                    if let Some(reported) = reported.filter(|_| context.options.detail) {
-                        let store = &facts.trace.store;
+                    let reported =
+                        sink.access(site, Some(ratio), |_| measured(context, site, profile, worst));
+                    if let Some(reported) = reported.filter(|_| context.settings.detail) {
+                        let domain = &facts.trace.domain;
                         let mended =
-                            better_block(store, context.setup.block, site, worst).map(|better| {
+                            better_block(domain, context.setup.block, site, worst).map(|better| {
                                 WarpAccess { addresses: better.addresses, active: u32::MAX }
                             });
-                        reported.draw(site, store.warp_access(worst), mended);
+                        reported.draw(site, domain.warp_access(worst), mended);
                     }
                 }
             }
-            (Some(Err(Gap::Stride { cause: Cause::Parameter(field), rows, lanes })), _) => {
+            (
+                FirstPass::Uncosted(Uncosted::Stride {
+                    provenance: Provenance::Parameter(field),
+                    rows,
+                    lanes,
+                }),
+                _,
+            ) => {
                 let ideal = (lanes * site.bytes.unwrap_or(0)).div_ceil(32).max(1);
                 let ratio = f64::from(rows) / f64::from(ideal);
-                let is_bad = ratio >= context.options.thresholds.uncoalesced_ratio
+                let is_bad = ratio >= context.settings.thresholds.uncoalesced_ratio
                     && rows == lanes
                     && rows >= ideal + LEAST_WASTED;
                 if is_bad && walks_its_row(facts, id) {
@@ -76,10 +84,10 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
                         description: format!(
                             "each lane of this {access} is in a row of its own, whose length is parameter {field} and is \
                              assumed to be 32 bytes or more{}",
-                            context.assuming(observed)
+                            context.assuming(profile)
                         ),
                         impact: format!("up to {rows} sectors where {ideal} would do"),
-                        suggestion: format!("{}; {} gives the exact cost", for_rows(context, site, observed), context.advice.ask_for(Setting::Argument(field))),
+                        suggestion: format!("{}; {} gives the exact cost", for_rows(context, site, profile), context.advice.ask_for(Setting::Argument(field))),
                     });
                 }
             }
@@ -93,23 +101,28 @@ const ALWAYS_REPORTED: f64 = 8.0;
 
 /// Whether the addresses are adjacent, and the gaps are only lanes that are switched off.
 fn is_only_masked(context: &Context<'_, '_>, site: &Site, sample: Sample) -> bool {
-    let WarpAccess { addresses, .. } = context.facts().trace.store.warp_access(sample);
+    let WarpAccess { addresses, .. } = context.facts().trace.domain.warp_access(sample);
     site.pattern
         .map(|pattern| pattern.cost(&addresses, u32::MAX))
         .is_some_and(|cost| cost.actual <= cost.unavoidable)
 }
 
-fn measured(context: &Context<'_, '_>, site: &Site, observed: &Observed, worst: Sample) -> Text {
-    let (store, sectors) = (&context.facts().trace.store, worst.cost.actual);
-    let stride = store
+fn measured(
+    context: &Context<'_, '_>,
+    site: &Site,
+    profile: &AccessProfile,
+    worst: Sample,
+) -> Text {
+    let (domain, sectors) = (&context.facts().trace.domain, worst.cost.actual);
+    let stride = domain
         .lane_stride(worst)
         .filter(|stride| stride.unsigned_abs() > site.bytes.unwrap_or(0).into());
     let spacing = stride
         .map_or("scattered".to_owned(), |stride| format!("{} bytes apart", stride.unsigned_abs()));
     Text {
-        description: format!("the lanes of this {} are {spacing}{}", site.kind(), context.assuming(observed)),
-        impact: format!("{sectors} sectors where {} would do{}", worst.cost.ideal, when(worst, observed)),
-        suggestion: match (better_block(store, context.setup.block, site, worst), stride) {
+        description: format!("the lanes of this {} are {spacing}{}", site.kind(), context.assuming(profile)),
+        impact: format!("{sectors} sectors where {} would do{}", worst.cost.ideal, when(worst, profile)),
+        suggestion: match (better_block(domain, context.setup.block, site, worst), stride) {
             (Some(Better { change: Reshape::SwapAxes, sectors, .. }), _) => {
                 format!("swap x and y, so that threadIdx.x goes along the row: that takes {sectors} sectors")
             }
@@ -126,10 +139,10 @@ fn measured(context: &Context<'_, '_>, site: &Site, observed: &Observed, worst: 
     }
 }
 
-fn for_rows(context: &Context<'_, '_>, site: &Site, observed: &Observed) -> &'static str {
+fn for_rows(context: &Context<'_, '_>, site: &Site, profile: &AccessProfile) -> &'static str {
     let next_row = context.setup.block.sizes()[0] as usize;
-    let by_y = observed.address.and_then(|address| {
-        context.facts().trace.store.columns.offsets(address.column).get(next_row).copied()
+    let by_y = profile.address.and_then(|address| {
+        context.facts().trace.domain.columns.offsets(address.column).get(next_row).copied()
     });
     if by_y.is_some() && by_y == site.bytes.map(i64::from) {
         "swap x and y, so that threadIdx.x goes along the row"

@@ -5,9 +5,10 @@
 //! A register that is read only in the block that writes it is local. So, here, is one whose only write dominates
 //! every read, with no loop left on the way: in `a: %x = …; b: use %x`, the value that `a` defines simply stays.
 
+use ptxlens_ir::index::{Lists, Table};
+
 use super::{BlockId, Cfg, LiveIn};
 use crate::code::{Code, Register};
-use ptxlens_ir::index::{Lists, Table};
 
 pub(super) struct GlobalNames {
     pub(super) live: LiveIn<Register>,

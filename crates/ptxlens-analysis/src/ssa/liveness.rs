@@ -8,10 +8,11 @@
 use std::collections::BinaryHeap;
 use std::marker::PhantomData;
 
-use super::{BlockId, Cfg};
-use crate::limits::MAX_LIVE_ENTRIES;
 use ptxlens_ir::ids;
 use ptxlens_ir::index::{Id, Lists, Table};
+
+use super::{BlockId, Cfg};
+use crate::limits::MAX_LIVE_ENTRIES;
 
 ids! {
     /// 64 consecutive values.

@@ -1,57 +1,42 @@
-//! Runs one block of the kernel on what can be known without its data, to learn each lane's address.
+//! The symbolic evaluator: an abstract interpretation of one block of the kernel, to learn each lane's address.
 //!
 //! Thread indices are concrete for all threads at once, which gets swizzles, division and lane masks right where an
-//! affine model gives up. Parameters and uniform loads are symbols. A branch that cannot be decided goes both ways,
-//! and a long loop is followed for a few iterations and then jumped over.
+//! affine model gives up. Parameters and uniform loads are symbols. Both sides of an undecided branch are run, and
+//! their states merge where they meet, as in veritesting (Avgerinos, Rebert, Cha and Brumley, 2014).
+//!
+//! ```text
+//! i = ctaid * ntid + tid          0, 1, 2, …               block 0 is run first
+//! if i < n                        likely for all threads   assuming that the check passes
+//!     load [a + 4 * i]            a + (0, 4, 8, …)         4 sectors for each warp
+//! ```
+//!
+//! `domain` has the values, `evaluate` the transfer functions, and `walk` the control flow.
 
-mod accesses;
-mod arithmetic;
-mod bits;
-mod branches;
-mod columns;
-mod conditions;
-mod counting;
-mod doubt;
+mod domain;
 mod evaluate;
-mod formula;
-mod intern;
-mod iterate;
-mod log;
-mod machine;
-mod masks;
-mod numbers;
-mod operands;
-mod queries;
+mod fuel;
+mod shared_log;
 mod slice;
-mod state;
-mod sums;
 mod trace;
+mod walk;
 
 use std::collections::BTreeMap;
 
-pub(crate) use columns::{Column, WARP};
-pub(crate) use doubt::{Cause, Doubts};
-pub(crate) use log::Event;
-pub(crate) use queries::WarpAccess;
-pub(crate) use sums::Store;
-pub(crate) use trace::{Gap, Observed, Sample, Split, Trace, Trips};
-
-use self::machine::Machine;
-use self::slice::Slice;
-use self::trace::Visits;
-use crate::Block;
-use crate::code::SharedMemory;
-use crate::dataflow::{Inductions, Spaces, Uniformity};
-use crate::dataflow::{SiteId, Sites};
-use crate::ssa::Program;
-use ptxlens_hardware::MAX_THREADS_PER_BLOCK;
+use ptxlens_hardware::{Block, MAX_THREADS_PER_BLOCK};
 use ptxlens_report::ParameterField;
 
-/// What `cvta.shared` adds.
-const GENERIC_SHARED: i64 = 1 << 40;
+pub(crate) use self::domain::{Assumptions, Column, Domain, Provenance, Sample, WARP, WarpAccess};
+use self::evaluate::{BlockIndex, Evaluator};
+pub(crate) use self::shared_log::Event;
+use self::slice::Slice;
+use self::trace::BlockProfile;
+pub(crate) use self::trace::{AccessProfile, Divergence, FirstPass, Trace, Trips, Uncosted};
+use self::walk::Interpreter;
+use crate::code::SharedMemory;
+use crate::dataflow::{Inductions, SiteId, Sites, Spaces, Uniformity};
+use crate::ssa::Program;
 
-/// What the run is given.
-pub(crate) struct Given<'p, 'k> {
+pub(crate) struct Inputs<'p, 'k> {
     pub(crate) program: &'p Program<'k>,
     pub(crate) spaces: &'p Spaces,
     pub(crate) uniformity: &'p Uniformity,
@@ -62,29 +47,30 @@ pub(crate) struct Given<'p, 'k> {
     pub(crate) arguments: &'p BTreeMap<ParameterField, i64>,
 }
 
-pub(crate) fn run(given: &Given<'_, '_>) -> Trace {
-    let slice = Slice::of(given.program, given.sites);
-    let store = Store::new(given.block.threads().min(MAX_THREADS_PER_BLOCK));
-    let mut trace = Machine::new(given, &slice, store, false).run();
+pub(crate) fn run(inputs: &Inputs<'_, '_>) -> Trace {
+    let slice = Slice::of(inputs.program, inputs.sites);
+    let domain = Domain::new(inputs.block.threads().min(MAX_THREADS_PER_BLOCK));
+    let run = |domain, index| Interpreter::new(Evaluator::new(inputs, &slice, domain, index)).run();
+    let mut trace = run(domain, BlockIndex::Zero);
     let is_missed = |&id: &SiteId| !trace.sites[id].was_run() && trace.sites[id].threads == 0.0;
-    let missed: Vec<_> = given.sites.ids().filter(is_missed).collect();
+    let missed: Vec<_> = inputs.sites.ids().filter(is_missed).collect();
     if !trace.has_block_branch || missed.is_empty() {
         return trace;
     }
     // Block 0 is special here, as at the edge of a stencil or the start of a scan. A block with an unknown index
     // gives the costs that it missed, and is the better one to count work by.
-    let general = Machine::new(given, &slice, trace.store, true).run();
-    trace.store = general.store;
+    let general = run(trace.domain, BlockIndex::Any);
+    trace.domain = general.domain;
     trace.is_over_budget |= general.is_over_budget;
     if missed.iter().all(|&id| !general.sites[id].was_run()) {
         return trace;
     }
     missed.iter().for_each(|&id| trace.sites[id] = general.sites[id]);
-    given.sites.ids().for_each(|id| trace.sites[id].threads = general.sites[id].threads);
-    for (block, visits) in general.blocks.iter() {
-        trace.blocks[block] = Visits {
-            threads: visits.threads,
-            is_estimate: visits.is_estimate,
+    inputs.sites.ids().for_each(|id| trace.sites[id].threads = general.sites[id].threads);
+    for (block, profile) in general.blocks.iter() {
+        trace.blocks[block] = BlockProfile {
+            threads: profile.threads,
+            is_estimate: profile.is_estimate,
             ..trace.blocks[block]
         };
     }

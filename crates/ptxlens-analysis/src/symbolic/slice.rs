@@ -1,10 +1,13 @@
-//! The part of the code that addresses and branches depend on. Nothing else is evaluated.
+//! The backward slice (Weiser, "Program slicing", 1981) of every address and branch. Nothing else is evaluated.
+//!
+//! In `i = tid * 4; x = load [a + i]; y = x * x; store [b + i], y` the slice holds `i` and the two sums. The product
+//! `y` is left out, and with it nearly all the arithmetic of a typical kernel.
+
+use ptxlens_ir::index::{Lists, Table};
 
 use crate::code::{InstId, Kind, Operand, Value};
 use crate::dataflow::{SiteId, Sites, first_site_from};
-use crate::ssa::Program;
-use crate::ssa::{BlockId, Definition};
-use ptxlens_ir::index::{Lists, Table};
+use crate::ssa::{BlockId, Definition, Program};
 
 #[derive(Clone, Copy)]
 pub(super) enum Step {

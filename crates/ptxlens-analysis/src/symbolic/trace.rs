@@ -1,59 +1,63 @@
 //! What a run finds.
 
-use super::doubt::{Cause, Doubts};
-use super::log::Log;
-use super::masks::Mask;
-use super::sums::{Store, Sum};
+use ptxlens_ir::index::Table;
+
 use crate::code::InstId;
 use crate::dataflow::SiteId;
 use crate::ssa::{BlockId, LoopId};
-use ptxlens_hardware::Cost;
-use ptxlens_ir::index::Table;
+use crate::symbolic::domain::{Assumptions, Domain, Provenance, Sample, Sum};
+use crate::symbolic::shared_log::SharedLog;
 
 pub(crate) struct Trace {
-    pub(crate) store: Store,
-    pub(crate) sites: Table<SiteId, Observed>,
-    pub(crate) loops: Table<LoopId, Repeats>,
-    pub(crate) log: Log,
+    pub(crate) domain: Domain,
+    pub(crate) sites: Table<SiteId, AccessProfile>,
+    pub(crate) loops: Table<LoopId, LoopProfile>,
+    pub(crate) log: SharedLog,
     /// Whether the block index decided a branch.
     pub(super) has_block_branch: bool,
-    pub(crate) blocks: Table<BlockId, Visits>,
+    pub(crate) blocks: Table<BlockId, BlockProfile>,
     pub(crate) is_over_budget: bool,
-}
-
-/// One warp's execution of an access.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Sample {
-    pub(crate) cost: Cost,
-    pub(crate) warp: u32,
-    pub(crate) iteration: u64,
-    /// The addresses and the active threads of the whole block at that time.
-    pub(crate) address: Sum,
-    pub(crate) active: Mask,
 }
 
 /// Why an access has no cost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Gap {
-    Address(Cause),
+pub(crate) enum Uncosted {
+    Address(Provenance),
     /// The distance between lanes is a multiple of an unknown. They fall into this many rows.
     Stride {
-        cause: Cause,
+        provenance: Provenance,
         rows: u32,
         lanes: u32,
     },
     /// Which lanes are active.
-    Lanes(Cause),
+    Lanes(Provenance),
+}
+
+/// An access as the lowest warp that runs it first does.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum FirstPass {
+    #[default]
+    NotRun,
+    Costed(Sample),
+    Uncosted(Uncosted),
+}
+
+impl FirstPass {
+    pub(crate) fn sample(self) -> Option<Sample> {
+        match self {
+            Self::Costed(sample) => Some(sample),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Observed {
-    /// For the lowest warp that runs it, on its first pass.
-    pub(crate) first: Option<Result<Sample, Gap>>,
+pub(crate) struct AccessProfile {
+    pub(crate) first: FirstPass,
     pub(crate) worst: Option<Sample>,
     /// Why a later pass has no cost, though the first has.
-    pub(crate) later: Option<Cause>,
-    pub(crate) doubts: Doubts,
+    pub(crate) later: Option<Provenance>,
+    pub(crate) assumptions: Assumptions,
     /// Its address on the first pass, even if that has no cost.
     pub(crate) address: Option<Sum>,
     /// What the second pass adds to that.
@@ -62,14 +66,14 @@ pub(crate) struct Observed {
     pub(crate) threads: f64,
 }
 
-impl Observed {
+impl AccessProfile {
     pub(crate) fn was_run(&self) -> bool {
-        self.first.is_some()
+        !matches!(self.first, FirstPass::NotRun)
     }
 }
 
 #[derive(Clone)]
-pub(crate) struct Repeats {
+pub(crate) struct LoopProfile {
     pub(crate) trips: Trips,
     /// How many times a thread enters the loop, summed over the block.
     pub(crate) entries: f64,
@@ -82,27 +86,27 @@ pub(crate) enum Trips {
     /// The most for any thread and entry. 0 if the loop is not entered.
     Count(u64),
     Unknown {
-        cause: Cause,
+        provenance: Provenance,
         formula: Option<String>,
     },
 }
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Visits {
+pub(crate) struct BlockProfile {
     /// How many times a thread runs the block, summed over the block of threads.
     pub(crate) threads: f64,
     /// Whether that rests on an undecided branch, or may differ in other blocks.
     pub(crate) is_estimate: bool,
     /// How its branch was seen to part the threads.
-    pub(crate) split: Option<Split>,
+    pub(crate) divergence: Option<Divergence>,
     /// Whether lanes of one warp may be on different sides of it.
     pub(crate) splits_a_warp: bool,
 }
 
-/// Evidence that the threads of a block go different ways, weakest first.
+/// Evidence that the threads of a block diverge, weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Split {
-    /// Threads of this block go each way, though those of a smaller one might not.
+pub(crate) enum Divergence {
+    /// Threads of this block take each side, though those of a smaller one might not.
     Seen,
     /// Threads compare their index with an unknown size.
     Bounds,

@@ -1,7 +1,10 @@
 //! Compiler output with seeded damage. Whatever still parses must give a report that holds together.
 
+use std::cell::Cell;
+
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
+use proptest::test_runner::TestRunner;
 use ptxlens_analysis::{Rule, analyze};
 
 use crate::support::{launch, read, seeded};
@@ -80,27 +83,35 @@ fn apply(text: &str, damages: &[Damage]) -> String {
     lines.join("\n")
 }
 
-proptest! {
-    #![proptest_config(seeded(2000))]
-
-    #[test]
-    fn damaged_code_is_refused_or_gives_figures_that_agree(
-        text in example(),
-        damages in prop::collection::vec(damage(), 1..6),
-        launched in select(&["", "1", "33", "32x8 1=-1", "64 2=2147483647"]),
-    ) {
+#[test]
+fn damaged_code_is_refused_or_gives_figures_that_agree() {
+    const CASES: u32 = 2000;
+    let launches = select(&["", "1", "33", "32x8 1=-1", "64 2=2147483647"]);
+    let cases = (example(), prop::collection::vec(damage(), 1..6), launches);
+    let (analysed, costed) = (Cell::new(0), Cell::new(0));
+    let outcome = TestRunner::new(seeded(CASES)).run(&cases, |(text, damages, launched)| {
         let mut options = launch(launched);
         options.detail = true;
-        let kernels = analyze(&apply(&text, &damages), &options).map(|report| report.kernels);
-        for kernel in kernels.unwrap_or_default() {
-            let ([low, high], registers) = (kernel.registers.range.unwrap(), kernel.registers.per_thread.unwrap());
-            prop_assert!((low..=high).contains(&registers));
+        let Ok(report) = analyze(&apply(&text, &damages), &options) else { return Ok(()) };
+        analysed.update(|count| count + 1);
+        for kernel in report.kernels {
+            let [low, high] = kernel.registers.range.unwrap();
+            prop_assert!((low..=high).contains(&kernel.registers.per_thread.unwrap()));
             for access in kernel.accesses {
                 prop_assert_eq!(access.cost.is_none(), access.unknown.is_some());
                 prop_assert!(access.cost >= access.ideal);
+                costed.update(|count| count + u32::from(access.cost.is_some()));
             }
         }
-    }
+        Ok(())
+    });
+    outcome.unwrap();
+    let (analysed, costed) = (analysed.get(), costed.get());
+    assert!(analysed > CASES / 4 && costed > analysed, "{analysed} analysed, with {costed} costs");
+}
+
+proptest! {
+    #![proptest_config(seeded(2000))]
 
     #[test]
     fn a_file_that_ends_inside_a_kernel_is_refused(text in example(), at in any::<Index>()) {

@@ -1,10 +1,12 @@
 //! The lane evaluator against a plain evaluation of random index expressions, one thread at a time.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use proptest::prelude::*;
 use proptest::sample::select;
+use proptest::test_runner::TestRunner;
 use ptxlens_analysis::report::Assumption;
 
 use crate::support::{kernel, report, seeded};
@@ -138,13 +140,14 @@ fn expression(
 }
 
 /// Compares a global and a shared load at `index`, made by the threads for which `guard` is even.
+/// Gives the number of costs that it compared.
 fn check(
     index: &Expression,
     guard: &Expression,
     [x, y, z]: [u32; 3],
     n: u32,
     is_given: bool,
-) -> Result<(), TestCaseError> {
+) -> Result<u32, TestCaseError> {
     let (mut code, mut registers) = (String::new(), 0);
     let [at, when] = [index, guard].map(|expression| expression.emit(&mut code, &mut registers));
     code += &format!(
@@ -182,6 +185,8 @@ fn check(
             1,
         )
     };
+    prop_assert_eq!(accesses.len(), 2);
+    let mut compared = 0;
     for (access, cost) in accesses.iter().zip([sectors as fn(&_) -> _, wavefronts]) {
         let is_for_skipped_iterations =
             warps.is_empty() && access.assumptions.contains(&Assumption::AnyBlock);
@@ -193,6 +198,7 @@ fn check(
         let first =
             access.cost.zip(access.ideal).map(|(cost, ideal)| (cost as usize, ideal as usize));
         prop_assert_eq!(first, warps.first().map(cost), "{}", code);
+        compared += 1;
         if is_given {
             let ratio = |(cost, ideal): (usize, usize)| cost * 12 / ideal;
             let worst = access
@@ -203,7 +209,7 @@ fn check(
             prop_assert_eq!(worst.map(ratio), warps.iter().map(cost).map(ratio).max(), "{}", code);
         }
     }
-    Ok(())
+    Ok(compared)
 }
 
 fn wrapping() -> impl Strategy<Value = Expression> {
@@ -218,20 +224,31 @@ fn blocks() -> impl Strategy<Value = [u32; 3]> {
     prop_oneof![(1..200u32).prop_map(|x| [x, 1, 1]), [1..34u32, 1..8u32, 1..4u32]]
 }
 
-proptest! {
-    #![proptest_config(seeded(1500))]
+/// The share of the costs, two for each case, that were compared and not skipped as unknown or assumed.
+fn share_compared<S: Strategy>(
+    cases: S,
+    check: impl Fn(S::Value) -> Result<u32, TestCaseError>,
+) -> f64 {
+    const CASES: u32 = 1500;
+    let compared = Cell::new(0);
+    let count = |more| compared.update(|count| count + more);
+    TestRunner::new(seeded(CASES)).run(&cases, |case| check(case).map(count)).unwrap();
+    f64::from(compared.get()) / f64::from(2 * CASES)
+}
 
-    #[test]
-    fn known_arguments_give_exact_costs(index in wrapping(), guard in wrapping(), block in blocks(), n: u32) {
-        check(&index, &guard, block, n, true)?;
-    }
+#[test]
+fn known_arguments_give_exact_costs() {
+    let cases = (wrapping(), wrapping(), blocks(), any::<u32>());
+    let share =
+        share_compared(cases, |(index, guard, block, n)| check(&index, &guard, block, n, true));
+    assert!(share > 0.95, "{share}");
+}
 
-    #[test]
-    fn a_cost_without_assumptions_holds_for_any_argument(
-        index in expression(GROWING.to_vec(), select(&[1, 2, 3, 7, 8, 16, 31, 32]).boxed(), 3),
-        block in blocks(),
-        n in 0..12u32,
-    ) {
-        check(&index, &Expression::Number(0), block, n, false)?;
-    }
+#[test]
+fn a_cost_without_assumptions_holds_for_any_argument() {
+    let indices = expression(GROWING.to_vec(), select(&[1, 2, 3, 7, 8, 16, 31, 32]).boxed(), 3);
+    let share = share_compared((indices, blocks(), 0..12u32), |(index, block, n)| {
+        check(&index, &Expression::Number(0), block, n, false)
+    });
+    assert!(share > 0.5, "{share}");
 }

@@ -6,6 +6,7 @@ mod accesses;
 mod damaged;
 mod hostile;
 mod lanes_against_threads;
+mod layers;
 mod loops;
 mod registers;
 mod resources;

@@ -24,8 +24,6 @@ mod integer;
 mod signature;
 mod visitor;
 
-use ptxlens_parser::{Comparison, Type};
-
 pub use compare::{BoolOp, Compare};
 pub use convert::Convert;
 pub use decode::{NotScalar, Unsupported};
@@ -33,6 +31,7 @@ pub use float::{Approximation, Clamp, Extremum, Float, FloatClass, FloatOp, Roun
 pub use integer::{
     CarryOp, Direction, ExtendedOp, Half, IntegerOp, IntegerType, OutOfRange, PermuteMode, Product,
 };
+use ptxlens_parser::{Comparison, Type};
 pub use signature::{Flag, MAX_SOURCES, Signature};
 pub use visitor::{Outcome, Visitor};
 

@@ -11,23 +11,23 @@ pub(crate) type Failure = nom::Err<Fault>;
 #[derive(Debug)]
 pub(crate) struct Fault {
     remaining: usize,
-    cause: Cause,
+    cause: Complaint,
 }
 
 #[derive(Debug)]
-enum Cause {
+enum Complaint {
     Expected(&'static str),
     Other(Box<ErrorKind>),
 }
 
 /// No match here. An enclosing `opt` or `alt` may try something else.
 pub(super) fn expected(input: &str, what: &'static str) -> Failure {
-    nom::Err::Error(Fault { remaining: input.len(), cause: Cause::Expected(what) })
+    nom::Err::Error(Fault { remaining: input.len(), cause: Complaint::Expected(what) })
 }
 
 /// A fault that no other reading can mend.
 pub(super) fn fatal(remaining: usize, kind: ErrorKind) -> Failure {
-    nom::Err::Failure(Fault { remaining, cause: Cause::Other(Box::new(kind)) })
+    nom::Err::Failure(Fault { remaining, cause: Complaint::Other(Box::new(kind)) })
 }
 
 pub(super) fn over_limit(input: &str, what: &'static str, limit: usize) -> Failure {
@@ -38,18 +38,20 @@ impl Fault {
     pub(super) fn into_error(failure: Failure, text: &str) -> ParseError {
         let fault = match failure {
             nom::Err::Error(fault) | nom::Err::Failure(fault) => fault,
-            nom::Err::Incomplete(_) => Self { remaining: 0, cause: Cause::Expected("more input") },
+            nom::Err::Incomplete(_) => {
+                Self { remaining: 0, cause: Complaint::Expected("more input") }
+            }
         };
         let rest = skip(&text[text.len() - fault.remaining..]);
         let (rest, kind) = match fault.cause {
-            Cause::Other(kind) => (rest, *kind),
-            Cause::Expected(_) if rest.starts_with("/*") => {
+            Complaint::Other(kind) => (rest, *kind),
+            Complaint::Expected(_) if rest.starts_with("/*") => {
                 (rest, ErrorKind::UnexpectedEnd { expected: "`*/`" })
             }
-            Cause::Expected(expected) if rest.trim_matches('\0').is_empty() => {
+            Complaint::Expected(expected) if rest.trim_matches('\0').is_empty() => {
                 (rest, ErrorKind::UnexpectedEnd { expected })
             }
-            Cause::Expected(expected) => {
+            Complaint::Expected(expected) => {
                 (rest, ErrorKind::Unexpected { expected, found: first_token(rest) })
             }
         };
@@ -65,7 +67,7 @@ fn first_token(text: &str) -> String {
 
 impl nom::error::ParseError<&str> for Fault {
     fn from_error_kind(input: &str, _: nom::error::ErrorKind) -> Self {
-        Self { remaining: input.len(), cause: Cause::Expected("valid PTX") }
+        Self { remaining: input.len(), cause: Complaint::Expected("valid PTX") }
     }
 
     fn append(_: &str, _: nom::error::ErrorKind, other: Self) -> Self {

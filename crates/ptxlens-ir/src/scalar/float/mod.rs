@@ -9,12 +9,11 @@ mod inexact;
 mod op;
 mod order;
 
-use ptxlens_parser::Type;
-
 pub(super) use format::{Format, pair_stride};
 pub(super) use inexact::Inexact;
 pub use op::{Approximation, Clamp, Extremum, Float, FloatClass, FloatOp, RoundingMode};
 pub(super) use order::clamp;
+use ptxlens_parser::Type;
 
 use super::Visitor;
 

@@ -9,10 +9,9 @@ mod extended;
 mod op;
 mod types;
 
-use ptxlens_parser::Type;
-
 pub use extended::{CarryOp, ExtendedOp};
 pub use op::{Direction, Half, IntegerOp, OutOfRange, PermuteMode, Product};
+use ptxlens_parser::Type;
 pub use types::IntegerType;
 
 use self::arithmetic::{

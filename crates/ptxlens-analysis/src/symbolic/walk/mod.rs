@@ -1,0 +1,167 @@
+//! The walk over the blocks, in reverse postorder, with the threads that reach each.
+
+mod accesses;
+mod branches;
+mod costs;
+mod counting;
+mod frontier;
+mod loops;
+mod path;
+mod widening;
+
+use ptxlens_ir::index::{Id, Table};
+
+use self::accesses::AccessRecorder;
+use self::frontier::Frontier;
+use self::loops::LoopStack;
+use self::path::{Cursor, PathState};
+use super::domain::{Abstract, Assumptions, Provenance, Threads};
+use super::evaluate::Evaluator;
+use super::shared_log::SharedLog;
+use super::slice::Step;
+use super::trace::{BlockProfile, Trace};
+use crate::code::InstId;
+use crate::ssa::{BlockId, Program};
+
+/// Drives its parts through the control-flow graph.
+pub(super) struct Interpreter<'g, 'k> {
+    evaluator: Evaluator<'g, 'k>,
+    cursor: Cursor,
+    frontier: Frontier,
+    loops: LoopStack,
+    accesses: AccessRecorder,
+    log: SharedLog,
+    blocks: Table<BlockId, BlockProfile>,
+}
+
+impl<'g, 'k> Interpreter<'g, 'k> {
+    pub(super) fn new(evaluator: Evaluator<'g, 'k>) -> Self {
+        let (program, sites) = (evaluator.inputs.program, evaluator.inputs.sites);
+        Self {
+            evaluator,
+            cursor: Cursor { state: PathState::ENTRY, has_block_branch: false },
+            frontier: Frontier::new(program),
+            loops: LoopStack::new(&program.cfg),
+            accesses: AccessRecorder::new(sites),
+            log: SharedLog::new(),
+            blocks: Table::filled(program.cfg.block_count(), BlockProfile::default()),
+        }
+    }
+
+    pub(super) fn run(mut self) -> Trace {
+        let cfg = &self.program().cfg;
+        let mut block = BlockId(0);
+        loop {
+            if let Some(ended) = self.loops.innermost().map(|active| &cfg.loops[active.id])
+                && ended.end == block
+            {
+                if self.loops.repeats(&mut self.evaluator, &mut self.frontier, &mut self.log) {
+                    block = ended.header;
+                }
+            } else if block.index() < cfg.block_count() {
+                if let Some(state) = self.frontier.waiting[block].take() {
+                    self.visit(block, state);
+                }
+                block.0 += 1;
+            } else {
+                break;
+            }
+        }
+        Trace {
+            is_over_budget: self.evaluator.is_over_budget(),
+            domain: self.evaluator.domain,
+            sites: self.accesses.profiles,
+            loops: self.loops.profiles,
+            blocks: self.blocks,
+            log: self.log,
+            has_block_branch: self.cursor.has_block_branch,
+        }
+    }
+
+    fn program(&self) -> &'g Program<'k> {
+        self.evaluator.inputs.program
+    }
+
+    fn visit(&mut self, block: BlockId, mut state: PathState) {
+        let (cfg, slice) = (&self.program().cfg, self.evaluator.slice);
+        let headed = cfg.loop_at(block);
+        let is_next_iteration =
+            headed.is_some() && headed == self.loops.innermost().map(|it| it.id);
+        if !is_next_iteration {
+            state = self.reconverged(block, state);
+            self.frontier.entered[block] = Some(state);
+        }
+        self.cursor.state = state;
+        self.set_phis(block);
+        if let Some(id) = headed.filter(|_| !is_next_iteration) {
+            self.loops.enter(id, state, &mut self.evaluator);
+        }
+
+        let unsure = Assumptions::UNDECIDED
+            | Assumptions::AGREEING
+            | Assumptions::DATA
+            | Assumptions::ALIGNED
+            | Assumptions::BLOCK_ZERO;
+        let profile = &mut self.blocks[block];
+        profile.threads += self.loops.executions(state, &self.evaluator.domain);
+        profile.is_estimate |=
+            state.assumptions.intersects(unsure) || cfg.is_irreducible_entry[block];
+        self.evaluator.fuel.steps += slice.steps[block].len() + 1;
+        for &step in &slice.steps[block] {
+            match step {
+                Step::Evaluate(inst) => {
+                    self.evaluator.evaluate(inst, state.threads.active());
+                    self.loops.note_evaluated(inst, &mut self.evaluator);
+                }
+                Step::Access(site) => {
+                    let Self { evaluator, cursor, loops, log, accesses, .. } = self;
+                    accesses.visit(site, evaluator, cursor, loops, log);
+                }
+                Step::Wait(inst) => self.wait(inst),
+            }
+        }
+        self.leave(block);
+    }
+
+    fn set_phis(&mut self, block: BlockId) {
+        let (Program { cfg, values, .. }, slice) = (self.program(), self.evaluator.slice);
+        for phi in values.phis[block].iter().map(|phi| phi.value).filter(|&phi| slice.values[phi]) {
+            self.evaluator.values[phi] = match self.frontier.arriving[phi] {
+                _ if cfg.is_irreducible_entry[block] => {
+                    let first = cfg.insts(block).next().unwrap_or_default();
+                    Abstract::Unknown(Provenance::Iteration(first))
+                }
+                Abstract::Unknown(provenance) if !self.evaluator.is_over_budget() => {
+                    self.evaluator.unknown(phi, provenance)
+                }
+                arriving => arriving,
+            };
+        }
+    }
+
+    /// Reconvergence: at a block that post-dominates its dominator, every thread that passed the dominator comes,
+    /// so the assumptions of the branches between them end.
+    fn reconverged(&mut self, block: BlockId, state: PathState) -> PathState {
+        let cfg = &self.program().cfg;
+        let anchor = cfg.dominators.parent(block).map(|above| {
+            cfg.loops_left(above, block).last().map_or(above, |id| cfg.loops[id].header)
+        });
+        let Some(anchor) = anchor.filter(|&it| cfg.post_dominators.dominates(block, it)) else {
+            return state;
+        };
+        let is_repeated = cfg.loop_at(anchor).is_some_and(|id| cfg.loops[id].contains(block));
+        let repeating = self.loops.innermost().filter(|it| is_repeated && it.iteration > 0);
+        let before = repeating.map(|active| active.state).or(self.frontier.entered[anchor]);
+        before.map_or(state, |before| {
+            let masks = &mut self.evaluator.domain.masks;
+            let likely = masks.and(before.threads.likely, state.threads.possible);
+            PathState { threads: Threads { likely, ..state.threads }, ..before }
+        })
+    }
+
+    fn wait(&mut self, inst: InstId) {
+        let warps = self.evaluator.domain.masks.warps(self.cursor.state.threads.possible);
+        let is_whole = warps.iter().all(|&lanes| lanes != 0);
+        self.log.wait(is_whole, self.program().code.is_block_barrier(inst));
+    }
+}
