@@ -182,6 +182,7 @@ impl Domain {
             .concrete()
             .filter(|&by| self.is_warp_uniform(unknowns) && self.columns.is_warp_uniform(by))?;
         let (least, most) = self.columns.extremes(by)?;
+        // A width that no instruction has keeps these results apart from the cached concrete ones.
         let floor = (kind, Width { bits: 63, is_signed: true });
         let bits = u32::from(width.bits);
         let column = match kind {
@@ -201,7 +202,15 @@ impl Domain {
             // The sign of an index is taken as plus.
             Kind::Shr if least >= i64::from(bits) - 1 => return Some(Sum::of(0)),
             Kind::Shr => self.concrete(kind, Width::S64, a.column, by)?,
-            Kind::Mul(Product::High) => self.concrete(kind, width, a.column, by)?,
+            Kind::Mul(Product::High) => {
+                // The column may be negative, and its product is then rounded down, not wrapped.
+                let wide =
+                    |it: i64| if width.is_signed { i128::from(it) } else { i128::from(it as u64) };
+                let unwrapped = (kind, Width { bits: width.bits - 1, ..width });
+                self.columns.zip(unwrapped, a.column, by, |a, b| {
+                    (wide(a).wrapping_mul(wide(b)) >> bits) as i64
+                })
+            }
             _ => return None,
         };
         Some(Sum { column, ..self.result(kind, width, unknowns, b) })
