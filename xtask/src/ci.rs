@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::shell::{self, cargo};
-use crate::{browser, gate, package, schemas, toolkit};
+use crate::{browser, gate, package, released, schemas, toolkit};
 
 pub fn run() -> Result<()> {
     shell::run(&mut cargo("fmt --all --check"))?;
@@ -19,6 +19,7 @@ pub fn run() -> Result<()> {
     )?;
     shell::run(&mut cargo("test --workspace"))?;
     shell::run(&mut cargo("test --package ptxlens-tensor --all-features"))?;
+    released::check_each_feature()?;
     lint_fuzz_targets()?;
     browser::run()?;
     test_with_ptxas()

@@ -11,6 +11,7 @@ mod dist;
 mod gate;
 mod licences;
 mod package;
+mod released;
 mod rules;
 mod schemas;
 mod shell;
@@ -40,6 +41,11 @@ enum Task {
         #[arg(long, default_value = "release")]
         profile: String,
     },
+    /// Add a release's public items to the client in tests/released-api
+    Released {
+        /// The release's tag or commit
+        commit: String,
+    },
     /// Write the JSON schemas under docs/
     Schemas,
     /// Install NVIDIA's compilers under target/, and print the folder that holds them
@@ -61,6 +67,7 @@ fn main() -> Result<()> {
         Task::Gate { update } => gate::run(update),
         Task::Package => package::run(),
         Task::Dist { profile } => dist::run(&profile),
+        Task::Released { commit } => released::record(&commit),
         Task::Schemas => schemas::write(),
         Task::Toolkit => toolkit::install().map(|folder| println!("{}", folder.display())),
         Task::Rules => rules::run(),
