@@ -1,13 +1,15 @@
-//! The parser, the printer, and the analysis with every rule.
+//! The parser, the printer, the IR, and the analysis with every rule.
 
 #![no_main]
 
 use ptxlens_analysis::{Options, Ptx};
+use ptxlens_ir::Module;
 use ptxlens_parser::{decode, parse};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = decode(bytes);
     round_trip(&text);
+    inspect_ir(&text);
     let Ok(ptx) = Ptx::parse(&text) else { return };
     let options = options(bytes.len());
     for kernel in ptx.kernels() {
@@ -23,6 +25,15 @@ fn round_trip(text: &str) {
     module.clear_spans();
     again.clear_spans();
     assert_eq!(module, again);
+}
+
+/// The parts that the analysis does not use.
+fn inspect_ir(text: &str) {
+    for module in Module::parse_all(text).unwrap_or_default() {
+        for function in module.definitions().flat_map(|definition| module.decode(definition)) {
+            let _ = (function.to_string(), function.type_errors().count(), function.control_flow());
+        }
+    }
 }
 
 /// The launch follows from the input's length, so that every input stays a plain PTX file.
