@@ -27,13 +27,13 @@ impl<'a> Function<'a> {
             operands: Vec::with_capacity(3 * statements),
         };
         let (mut instructions, mut annotations) = (Table::with_capacity(statements), Vec::new());
-        for (index, statement) in (0..).zip(body.statements()) {
+        for (index, statement) in body.statements().enumerate() {
             match statement {
                 Statement::Instruction(syntax) => {
                     instructions.push(decoder.instruction(syntax));
                 }
                 Statement::Location(_) | Statement::Pragma(_) => {
-                    annotations.push((instructions.end(), index));
+                    annotations.push((instructions.end(), index as u32));
                 }
                 _ => {}
             }
@@ -72,6 +72,7 @@ impl Decoder<'_> {
         }
     }
 
+    #[inline(always)]
     fn list(&mut self, list: &[Syntax<'_>]) -> Operands {
         // The room comes first, because the operands of a group are added behind it.
         let (start, end) = (self.operands.len(), self.operands.len() + list.len());
@@ -111,6 +112,7 @@ impl Decoder<'_> {
         }
     }
 
+    #[inline(never)]
     fn group(&mut self, grouping: Grouping, parts: Parts) -> Operand {
         Operand::Group(grouping, self.list(self.body.parts(parts)))
     }

@@ -34,7 +34,9 @@ impl Symbols {
         header: &ptxlens_parser::Function<'_>,
         body: &Body<'_>,
     ) -> Self {
-        let mut symbols = Self::default();
+        let count = body.symbols().len();
+        let (resolved, registers) = (Vec::with_capacity(count), Table::with_capacity(count));
+        let mut symbols = Self { resolved, registers, ..Self::default() };
         for (index, parameter) in (0..).zip(&header.parameters) {
             let key = VariableKey::Parameter(item, index);
             let symbol = symbols.declare(parameter, key, Origin::Parameter(index));
@@ -47,7 +49,6 @@ impl Symbols {
         }
         let labels = symbols.resolve_labels(body);
         let mut module_level = FxHashMap::default();
-        symbols.resolved.reserve(body.symbols().len());
         for (id, symbol) in body.symbol_ids().zip(body.symbols()) {
             let resolved = match symbol.kind {
                 SymbolKind::Local(statement) => declaration(body, statement).map(|variable| {
@@ -73,7 +74,8 @@ impl Symbols {
     /// Labels and jump tables, by their statements.
     fn resolve_labels(&mut self, body: &Body<'_>) -> FxHashMap<u32, Symbol> {
         let (mut labels, mut tables, mut next) = (FxHashMap::default(), Vec::new(), InstId(0));
-        for (index, statement) in (0..).zip(body.statements()) {
+        for (index, statement) in body.statements().enumerate() {
+            let index = index as u32;
             match statement {
                 Statement::Instruction(_) => next.0 += 1,
                 Statement::Label(_) => drop(labels.insert(index, Symbol::Label(next))),
@@ -105,6 +107,7 @@ impl Symbols {
         }
     }
 
+    #[inline]
     fn declare(&mut self, variable: &Variable<'_>, key: VariableKey, origin: Origin) -> Symbol {
         if variable.space != StateSpace::Reg {
             return Symbol::Variable(key);

@@ -1,5 +1,7 @@
 //! Where a kernel's shared variables lie, by the rules that ptxas 13.5 was seen to follow.
 
+use std::cell::LazyCell;
+
 use ptxlens_parser::{Linkage, StateSpace, Variable};
 use rustc_hash::FxHashSet;
 
@@ -107,7 +109,7 @@ fn own_variables<'k>(
     module: &Module<'_>,
     function: &'k Function<'k>,
 ) -> impl Iterator<Item = Candidate<'k>> {
-    let used: FxHashSet<_> = function.named_variables().collect();
+    let used = LazyCell::new(|| function.named_variables().collect::<FxHashSet<_>>());
     let declared_at = module.first_declaration(function);
     let shared = function.declarations().filter(|(_, it)| it.space == StateSpace::Shared);
     shared.map(move |(key, variable)| {

@@ -28,7 +28,9 @@ pub fn of(libraries: &Libraries) -> Result<BTreeSet<Check>> {
     let mut checks = BTreeSet::new();
     for export in &exports.all {
         let mut subject = Subject { path: &export.path, checks: &mut checks };
-        subject.export(&exports, export).with_context(|| format!("cannot check {}", export.path))?;
+        subject
+            .export(&exports, export)
+            .with_context(|| format!("cannot check {}", export.path))?;
     }
     Ok(checks)
 }

@@ -84,11 +84,14 @@ impl Subject<'_> {
         }
         let mut mine = scope.clone();
         mine.parameters.push("This".to_owned());
-        mine.predicates.extend(printer.bounds(&definition.bounds)?.iter().map(|it| format!("Self: {it}")));
+        mine.predicates
+            .extend(printer.bounds(&definition.bounds)?.iter().map(|it| format!("Self: {it}")));
         // Once with what is required, so that no more can be, and once with all that can be overridden.
         for overrides in [false, true] {
-            let members = items(printer, &definition.items).filter(|it| overrides || is_required(it));
-            let members = members.map(|it| implementation(printer, it)).collect::<Result<String>>()?;
+            let members =
+                items(printer, &definition.items).filter(|it| overrides || is_required(it));
+            let members =
+                members.map(|it| implementation(printer, it)).collect::<Result<String>>()?;
             self.fact("implementable", &mine, &format!("{bound} {{{members} }}"));
         }
         Ok(())

@@ -182,7 +182,8 @@ impl<'k> Lowering<'k> {
             _ => {}
         }
         let (destination, sources) = (function.destination(inst), function.sources(inst));
-        destination.into_iter().chain(sources).for_each(|operand| self.emit_sum(scope, operand));
+        let is_sum = |it: &&_| matches!(it, ir::Operand::Offset(..) | ir::Operand::Element { .. });
+        sources.iter().filter(is_sum).for_each(|operand| self.emit_sum(scope, operand));
         let first = self.code.operands.len();
         destination.into_iter().for_each(|operand| self.push_operand(scope, operand));
         let results = self.code.operands.len() - first;

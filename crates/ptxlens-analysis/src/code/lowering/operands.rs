@@ -73,7 +73,17 @@ impl<'k> Lowering<'k> {
         scope.sums.push_back(sum);
     }
 
+    #[inline]
     pub(super) fn push_operand(&mut self, scope: &mut Scope<'k>, operand: &ir::Operand) {
+        match *operand {
+            ir::Operand::Register(it) => {
+                self.code.operands.push(Operand::Value(scope.registers[it]))
+            }
+            _ => self.push_any_operand(scope, operand),
+        }
+    }
+
+    fn push_any_operand(&mut self, scope: &mut Scope<'k>, operand: &ir::Operand) {
         let lowered = match *operand {
             ir::Operand::Register(register) | ir::Operand::Video { register, .. } => {
                 Operand::Value(scope.registers[register])
