@@ -10,5 +10,5 @@ mod checks;
 #[macro_use]
 mod invocations;
 #[rustfmt::skip]
-#[allow(clippy::extra_unused_lifetimes, clippy::needless_maybe_sized, clippy::type_complexity, reason = "generated")]
+#[allow(clippy::style, clippy::complexity, clippy::suspicious, reason = "generated")]
 mod promises;

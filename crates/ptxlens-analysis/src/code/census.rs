@@ -117,15 +117,13 @@ impl Census {
             }
         }
         header.parameters.iter().chain(&header.results).for_each(|it| self.count_variable(it));
-        for statement in function.syntax().statements() {
-            match statement {
-                Statement::Variable(variable) => self.count_variable(variable),
-                Statement::Unknown(found) => {
-                    self.note_unmodelled(format!(".{}", found.name), found.span.start)
-                }
-                _ => {}
+        function.syntax().statements().for_each(|statement| match statement {
+            Statement::Variable(variable) => self.count_variable(variable),
+            Statement::Unknown(found) => {
+                self.note_unmodelled(format!(".{}", found.name), found.span.start)
             }
-        }
+            _ => {}
+        });
         let ops = Op::table(function);
         let mut uses = vec![0; ops.len()];
         for inst in function.instructions().values() {

@@ -102,7 +102,7 @@ impl Spaces {
 
     fn origin(&self, operand: Operand) -> Origin {
         match operand {
-            Operand::Value(value) if self.values.len() > 0 => self.values[value],
+            Operand::Value(value) if !self.values.is_empty() => self.values[value],
             Operand::Variable(id) => self
                 .variables
                 .get(id.0 as usize)

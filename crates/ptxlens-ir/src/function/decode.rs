@@ -27,17 +27,15 @@ impl<'a> Function<'a> {
             operands: Vec::with_capacity(3 * statements),
         };
         let (mut instructions, mut annotations) = (Table::with_capacity(statements), Vec::new());
-        for (index, statement) in body.statements().enumerate() {
-            match statement {
-                Statement::Instruction(syntax) => {
-                    instructions.push(decoder.instruction(syntax));
-                }
-                Statement::Location(_) | Statement::Pragma(_) => {
-                    annotations.push((instructions.end(), index as u32));
-                }
-                _ => {}
+        body.statements().enumerate().for_each(|(index, statement)| match statement {
+            Statement::Instruction(syntax) => {
+                instructions.push(decoder.instruction(syntax));
             }
-        }
+            Statement::Location(_) | Statement::Pragma(_) => {
+                annotations.push((instructions.end(), index as u32));
+            }
+            _ => {}
+        });
         Ok(Self {
             item,
             header: header.clone(),
@@ -72,13 +70,17 @@ impl Decoder<'_> {
         }
     }
 
-    #[inline(always)]
     fn list(&mut self, list: &[Syntax<'_>]) -> Operands {
         // The room comes first, because the operands of a group are added behind it.
         let (start, end) = (self.operands.len(), self.operands.len() + list.len());
         self.operands.resize(end, Operand::Sink);
         for (at, syntax) in (start..).zip(list) {
-            self.operands[at] = self.operand(syntax);
+            self.operands[at] = match *syntax {
+                Syntax::Symbol(id) if let Base::Register(it) = self.base(id) => {
+                    Operand::Register(it)
+                }
+                _ => self.operand(syntax),
+            };
         }
         Operands { start: start as u32, end: end as u32 }
     }
@@ -112,7 +114,6 @@ impl Decoder<'_> {
         }
     }
 
-    #[inline(never)]
     fn group(&mut self, grouping: Grouping, parts: Parts) -> Operand {
         Operand::Group(grouping, self.list(self.body.parts(parts)))
     }

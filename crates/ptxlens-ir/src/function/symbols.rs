@@ -74,15 +74,12 @@ impl Symbols {
     /// Labels and jump tables, by their statements.
     fn resolve_labels(&mut self, body: &Body<'_>) -> FxHashMap<u32, Symbol> {
         let (mut labels, mut tables, mut next) = (FxHashMap::default(), Vec::new(), InstId(0));
-        for (index, statement) in body.statements().enumerate() {
-            let index = index as u32;
-            match statement {
-                Statement::Instruction(_) => next.0 += 1,
-                Statement::Label(_) => drop(labels.insert(index, Symbol::Label(next))),
-                Statement::BranchTargets(table) => tables.push((index, table)),
-                _ => {}
-            }
-        }
+        body.statements().enumerate().for_each(|(index, statement)| match statement {
+            Statement::Instruction(_) => next.0 += 1,
+            Statement::Label(_) => drop(labels.insert(index as u32, Symbol::Label(next))),
+            Statement::BranchTargets(table) => tables.push((index as u32, table)),
+            _ => {}
+        });
         for (index, table) in tables {
             let place = |&target: &SymbolId| match body.symbol(target)?.kind {
                 SymbolKind::Label(statement) => match labels.get(&statement)? {

@@ -73,7 +73,7 @@ impl<'k> Lowering<'k> {
         scope.sums.push_back(sum);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_operand(&mut self, scope: &mut Scope<'k>, operand: &ir::Operand) {
         match *operand {
             ir::Operand::Register(it) => {
