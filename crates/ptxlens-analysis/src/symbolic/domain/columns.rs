@@ -146,10 +146,10 @@ impl Columns {
     pub(in crate::symbolic) fn build(&mut self, fill: impl FnOnce(&Self, &mut [i64])) -> Column {
         let mut numbers = self.spare.take().unwrap_or_else(|| vec![0; self.threads].into());
         fill(self, &mut numbers);
-        self.domain(numbers)
+        self.intern(numbers)
     }
 
-    fn domain(&mut self, mut numbers: Box<[i64]>) -> Column {
+    fn intern(&mut self, mut numbers: Box<[i64]>) -> Column {
         let base = numbers[0];
         numbers.iter_mut().for_each(|number| *number = number.wrapping_sub(base));
         let next = self.shapes.end();
