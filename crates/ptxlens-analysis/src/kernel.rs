@@ -14,6 +14,7 @@ use crate::launch::Setup;
 use crate::names::{compiler, demangle};
 use crate::registers::Estimate;
 use crate::rules::Figures;
+use crate::work::{Shares, work};
 use crate::ssa::Program;
 use crate::{Arch, Error, Options, Resources, memory, occupancy, registers, roofline, rules};
 
@@ -97,6 +98,13 @@ pub(crate) fn report<'k>(
         add_called_frames(&mut report, measured, &reach);
     }
     add_occupancy(&mut report, &setup);
+    let shares = match &facts {
+        Ok(facts) => add_work(&mut report, facts, &setup, measured, advice),
+        Err(_) => {
+            report.work_unknown = Some("the kernel is over the analysis budget".to_owned());
+            None
+        }
+    };
     if let Ok(facts) = &facts {
         let needed_registers = estimate.as_ref().map(|estimate| estimate.needed);
         let figures = Figures {
@@ -106,7 +114,7 @@ pub(crate) fn report<'k>(
             advice,
             needed_registers,
         };
-        let lane_maps = rules::findings(figures, facts).add_to(&mut report);
+        let lane_maps = rules::findings(figures, facts, shares.as_ref()).add_to(&mut report);
         report.detail = options.detail.then(|| {
             detail(
                 &Finished {
@@ -148,6 +156,15 @@ fn add_flow_figures(report: &mut KernelReport, facts: &Facts<'_>, setup: &Setup,
         let note = "which threads agree is over the analysis budget, so values that branches merge are taken to vary";
         report.notes.push(note.to_owned());
     }
+}
+
+fn add_work(report: &mut KernelReport, facts: &Facts<'_>, setup: &Setup, measured: Option<&Measured>, advice: &Advice) -> Option<Shares> {
+    let (work, shares) = work(facts, setup, measured, advice).map_err(|reason| report.work_unknown = Some(reason)).ok()?;
+    for (found, id) in report.loops.iter_mut().zip(facts.program.cfg.loops.ids()) {
+        found.share = Some(shares.of_loop(id));
+    }
+    report.work = Some(work);
+    Some(shares)
 }
 
 fn add_estimate(report: &mut KernelReport, estimate: &Estimate, setup: &Setup) {

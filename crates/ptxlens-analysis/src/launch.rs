@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ptxlens_hardware::{Arch, Block, Gpu};
+use ptxlens_hardware::{Arch, Block, Gpu, Grid};
 use ptxlens_report::{BlockSource, ParameterField};
 
 pub(crate) struct Setup {
@@ -11,6 +11,7 @@ pub(crate) struct Setup {
     pub(crate) arguments: BTreeMap<ParameterField, i64>,
     pub(crate) block: Block,
     pub(crate) block_source: BlockSource,
+    pub(crate) grid: Option<Grid>,
     /// `.reqntid`
     pub(crate) required_block: Option<Block>,
     /// `.maxntid` or `.reqntid`, as threads.

@@ -23,12 +23,13 @@ mod rules;
 mod setup;
 mod ssa;
 mod symbolic;
+mod work;
 
 pub use compiled::CompiledKernel;
 pub use error::Error;
 pub use options::{Argument, Options};
 pub use ptx::{Kernel, Ptx};
-pub use ptxlens_hardware::{Arch, Block, Gpu, Resources, occupancy};
+pub use ptxlens_hardware::{Arch, Block, Gpu, Grid, Resources, occupancy};
 pub use ptxlens_parser::ParseError;
 pub use ptxlens_report as report;
 use ptxlens_report::Report;

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use ptxlens_report::{Level, Vocabulary};
 
 use crate::rules::RuleSettings;
-use crate::{Arch, Block, Gpu, Rule, RuleThresholds, ValueError};
+use crate::{Arch, Block, Gpu, Grid, Rule, RuleThresholds, ValueError};
 
 /// How a kernel is compiled and launched. What is left out is taken from the PTX, or assumed and marked so.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,6 +19,8 @@ pub struct Options {
     pub gpu: Option<Gpu>,
     /// The block. By default `.reqntid`, else `triton_block`, else `.maxntid`, else 256.
     pub block: Option<Block>,
+    /// The grid. With it, work is counted for the whole launch, and without it for one block.
+    pub grid: Option<Grid>,
     /// Dynamic shared memory per block, in bytes.
     pub dynamic_shared_bytes: Option<u64>,
     /// The block that Triton's metadata gives.

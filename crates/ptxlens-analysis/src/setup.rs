@@ -99,6 +99,7 @@ impl Setup {
             arguments: BTreeMap::new(),
             block,
             block_source,
+            grid: options.grid,
             required_block,
             max_threads,
             register_limit,
@@ -125,6 +126,7 @@ impl Setup {
                 .collect(),
             max_registers: options.max_registers,
             block_source: self.block_source,
+            grid: self.grid.map(|grid| grid.sizes()),
             block_assumed: self.is_block_assumed(),
             dynamic_shared_bytes: (options.dynamic_shared_bytes.or(from_triton))
                 .or((!may_use_dynamic).then_some(0)),

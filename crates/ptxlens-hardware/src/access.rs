@@ -5,7 +5,8 @@ use ptxlens_report::Space;
 
 use crate::{distinct, lanes};
 
-const SECTOR_BYTES: u32 = 32;
+/// The unit in which global memory is moved.
+pub const SECTOR_BYTES: u32 = 32;
 const BANKS: usize = 32;
 const BANK_BYTES: u32 = 4;
 const WAVEFRONT_BYTES: u32 = BANKS as u32 * BANK_BYTES;
@@ -104,6 +105,11 @@ impl AccessPattern {
         }
         let ideal = bytes.div_ceil(WAVEFRONT_BYTES);
         Cost { actual, ideal, unavoidable: ideal.max(parts) }
+    }
+
+    /// The 128-byte lines of L1 that a global access touches. Each takes a wavefront.
+    pub fn lines(self, addresses: &[i64; 32], active: u32) -> u32 {
+        self.covered(&distinct(addresses, active), 0, WAVEFRONT_BYTES)
     }
 
     /// Calls `visit` with the aligned units that accesses at these rising addresses touch, counted from `origin`.

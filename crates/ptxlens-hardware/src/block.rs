@@ -30,7 +30,8 @@ impl Block {
         self.0.into_iter().fold(1, u32::saturating_mul)
     }
 
-    pub(crate) fn fits_hardware(self) -> bool {
+    /// Whether any card can launch it.
+    pub fn fits_hardware(self) -> bool {
         self.threads() <= MAX_THREADS_PER_BLOCK && self.0[2] <= MAX_DEPTH
     }
 }
@@ -47,12 +48,18 @@ impl FromStr for Block {
 
     /// Takes `256`, `32x8` and `32x8x1`, or the same with commas.
     fn from_str(text: &str) -> Result<Self, ValueError> {
-        let sizes: Option<Vec<u32>> =
-            text.split(['x', 'X', '×', ',']).map(|size| size.trim().parse().ok()).collect();
-        sizes
-            .and_then(|sizes| Self::new(&sizes))
-            .ok_or_else(|| ValueError::new(text, "a block size, such as 256 or 32x8"))
+        let expected = "a block size, such as 256 or 32x8";
+        Self::new(&parse_sizes(text, expected)?).ok_or_else(|| ValueError::new(text, expected))
     }
+}
+
+/// Sizes with `x` or commas between them. `1,024` is refused: no size starts with a zero, so that is one number.
+pub(crate) fn parse_sizes(text: &str, expected: &str) -> Result<Vec<u32>, ValueError> {
+    if text.split(',').skip(1).any(|size| size.len() == 3 && size.starts_with('0')) {
+        return Err(ValueError::new(text, format!("{expected}: write thousands without a comma")));
+    }
+    let sizes = text.split(['x', 'X', '×', ',']).map(|size| size.trim().parse());
+    sizes.collect::<Result<_, _>>().map_err(|_| ValueError::new(text, expected))
 }
 
 impl fmt::Display for Block {

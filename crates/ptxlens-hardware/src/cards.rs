@@ -20,6 +20,7 @@ pub(super) struct Card {
     pub(super) arch: u16,
     /// Whether it stands for its architecture.
     pub(super) is_default: bool,
+    pub(super) multiprocessors: u32,
     pub(super) bandwidth_gbs: f64,
     pub(super) teraflops: &'static [(Unit, f64)],
     pub(super) source: &'static str,
@@ -28,17 +29,17 @@ pub(super) struct Card {
 #[rustfmt::skip]
 pub(super) const CARDS: &[Card] = &[
     Card {
-        key: "v100", name: "V100 SXM2", arch: 70, is_default: true, bandwidth_gbs: 900.0,
+        key: "v100", name: "V100 SXM2", arch: 70, is_default: true, multiprocessors: 80, bandwidth_gbs: 900.0,
         teraflops: &[(F64, 7.8), (F32, 15.7), (F16, 31.4), (TensorF16, 125.0)],
         source: "Cornell Virtual Workshop, NVIDIA Tesla V100; NVIDIA, Programming Tensor Cores; Leiphone, V100 launch",
     },
     Card {
-        key: "t4", name: "T4", arch: 75, is_default: true, bandwidth_gbs: 320.0,
+        key: "t4", name: "T4", arch: 75, is_default: true, multiprocessors: 40, bandwidth_gbs: 320.0,
         teraflops: &[(F64, 0.25), (F32, 8.1), (F16, 16.2), (TensorF16, 65.0), (TensorInt, 130.0)],
         source: "sysrqmts, NVIDIA Tesla T4 Graphics Card; Geektopia, T4 launch",
     },
     Card {
-        key: "a100", name: "A100 SXM 80GB", arch: 80, is_default: true, bandwidth_gbs: 2039.0,
+        key: "a100", name: "A100 SXM 80GB", arch: 80, is_default: true, multiprocessors: 108, bandwidth_gbs: 2039.0,
         teraflops: &[
             (F64, 9.7), (F32, 19.5), (F16, 78.0),
             (TensorF64, 19.5), (TensorTf32, 156.0), (TensorF16, 312.0), (TensorInt, 624.0),
@@ -46,7 +47,7 @@ pub(super) const CARDS: &[Card] = &[
         source: "NVIDIA Hopper Architecture In-Depth, second-hand; Thunder Compute, NVIDIA A100 Specifications",
     },
     Card {
-        key: "a10", name: "A10", arch: 86, is_default: false, bandwidth_gbs: 600.0,
+        key: "a10", name: "A10", arch: 86, is_default: false, multiprocessors: 72, bandwidth_gbs: 600.0,
         teraflops: &[
             (F64, 0.488), (F32, 31.2), (F16, 31.2),
             (TensorTf32, 62.5), (TensorF16, 125.0), (TensorInt, 250.0),
@@ -54,12 +55,12 @@ pub(super) const CARDS: &[Card] = &[
         source: "NVIDIA A10 specifications, second-hand; Baseten, NVIDIA A10 vs A10G",
     },
     Card {
-        key: "rtx3090", name: "RTX 3090", arch: 86, is_default: true, bandwidth_gbs: 936.0,
+        key: "rtx3090", name: "RTX 3090", arch: 86, is_default: true, multiprocessors: 82, bandwidth_gbs: 936.0,
         teraflops: &[(F64, 0.556), (F32, 35.6), (F16, 35.6), (TensorTf32, 35.6), (TensorF16, 71.0), (TensorInt, 284.0)],
         source: "NVIDIA Ampere GA102 whitepaper, second-hand",
     },
     Card {
-        key: "l4", name: "L4", arch: 89, is_default: false, bandwidth_gbs: 300.0,
+        key: "l4", name: "L4", arch: 89, is_default: false, multiprocessors: 58, bandwidth_gbs: 300.0,
         teraflops: &[
             (F64, 0.473), (F32, 30.3), (F16, 30.3),
             (TensorTf32, 60.0), (TensorF16, 121.0), (TensorF8, 242.5), (TensorInt, 242.5),
@@ -67,7 +68,7 @@ pub(super) const CARDS: &[Card] = &[
         source: "NVIDIA L4 datasheet and specifications, second-hand",
     },
     Card {
-        key: "l40s", name: "L40S", arch: 89, is_default: false, bandwidth_gbs: 864.0,
+        key: "l40s", name: "L40S", arch: 89, is_default: false, multiprocessors: 142, bandwidth_gbs: 864.0,
         teraflops: &[
             (F64, 1.43), (F32, 91.6), (F16, 91.6),
             (TensorTf32, 183.0), (TensorF16, 362.05), (TensorF8, 733.0), (TensorInt, 733.0),
@@ -75,7 +76,7 @@ pub(super) const CARDS: &[Card] = &[
         source: "NVIDIA L40S specifications, second-hand",
     },
     Card {
-        key: "rtx4090", name: "RTX 4090", arch: 89, is_default: true, bandwidth_gbs: 1008.0,
+        key: "rtx4090", name: "RTX 4090", arch: 89, is_default: true, multiprocessors: 128, bandwidth_gbs: 1008.0,
         teraflops: &[
             (F64, 1.29), (F32, 82.6), (F16, 82.6),
             (TensorTf32, 82.6), (TensorF16, 165.2), (TensorF8, 330.3), (TensorInt, 660.6),
@@ -83,7 +84,7 @@ pub(super) const CARDS: &[Card] = &[
         source: "NVIDIA Ada GPU Architecture whitepaper, second-hand; WareDB, NVIDIA GeForce RTX 4090",
     },
     Card {
-        key: "h100", name: "H100 SXM", arch: 90, is_default: true, bandwidth_gbs: 3350.0,
+        key: "h100", name: "H100 SXM", arch: 90, is_default: true, multiprocessors: 132, bandwidth_gbs: 3350.0,
         teraflops: &[
             (F64, 34.0), (F32, 67.0), (F16, 133.8),
             (TensorF64, 67.0), (TensorTf32, 494.5), (TensorF16, 989.5), (TensorF8, 1979.0), (TensorInt, 1979.0),
@@ -91,7 +92,7 @@ pub(super) const CARDS: &[Card] = &[
         source: "NVIDIA H100 product page, second-hand; Glenn Lockwood, H100",
     },
     Card {
-        key: "h200", name: "H200 SXM", arch: 90, is_default: false, bandwidth_gbs: 4800.0,
+        key: "h200", name: "H200 SXM", arch: 90, is_default: false, multiprocessors: 132, bandwidth_gbs: 4800.0,
         teraflops: &[
             (F64, 34.0), (F32, 67.0), (F16, 133.8),
             (TensorF64, 67.0), (TensorTf32, 494.5), (TensorF16, 989.5), (TensorF8, 1979.0), (TensorInt, 1979.0),
@@ -99,7 +100,7 @@ pub(super) const CARDS: &[Card] = &[
         source: "NVIDIA H200 product page, second-hand; hmc-tech, NVIDIA H100 vs H200 SXM vs GB200",
     },
     Card {
-        key: "b200", name: "B200", arch: 100, is_default: true, bandwidth_gbs: 7700.0,
+        key: "b200", name: "B200", arch: 100, is_default: true, multiprocessors: 148, bandwidth_gbs: 7700.0,
         teraflops: &[
             (F64, 37.0), (F32, 75.0), (F16, 75.0),
             (TensorF64, 37.0), (TensorTf32, 1100.0), (TensorF16, 2250.0),
@@ -108,7 +109,7 @@ pub(super) const CARDS: &[Card] = &[
         source: "NVIDIA Blackwell Architecture Technical Brief, HGX B200, second-hand",
     },
     Card {
-        key: "rtx5090", name: "RTX 5090", arch: 120, is_default: true, bandwidth_gbs: 1792.0,
+        key: "rtx5090", name: "RTX 5090", arch: 120, is_default: true, multiprocessors: 170, bandwidth_gbs: 1792.0,
         teraflops: &[
             (F64, 1.64), (F32, 104.8), (F16, 104.8),
             (TensorTf32, 104.8), (TensorF16, 209.5), (TensorF8, 419.0), (TensorF4, 1676.0), (TensorInt, 838.0),

@@ -23,6 +23,17 @@ impl Gpu {
         Self::all().find(|gpu| gpu.0.arch == arch.number() && gpu.0.is_default)
     }
 
+    /// The same, or for an architecture that has none, the card of the nearest.
+    pub fn nearest_to(arch: Arch) -> Self {
+        let distance = |gpu: &Self| (gpu.0.arch.abs_diff(arch.number()), gpu.0.arch);
+        Self::all().filter(|gpu| gpu.0.is_default).min_by_key(distance).unwrap_or(Self(&CARDS[0]))
+    }
+
+    /// Its streaming multiprocessors.
+    pub fn multiprocessors(self) -> u32 {
+        self.0.multiprocessors
+    }
+
     /// The word that names it in settings.
     pub fn key(self) -> &'static str {
         self.0.key

@@ -6,7 +6,9 @@ mod block;
 mod cards;
 mod curves;
 mod gpu;
+mod grid;
 mod occupancy;
+mod rates;
 mod warp;
 
 pub use access::{AccessPattern, Cost};
@@ -18,3 +20,6 @@ pub use occupancy::{MAX_REGISTERS, Resources, occupancy, register_limit};
 pub use ptxlens_report as report;
 pub use ptxlens_report::ValueError;
 pub use warp::{WARP_SIZE, distinct, lanes};
+pub use access::SECTOR_BYTES;
+pub use grid::Grid;
+pub use rates::Rates;

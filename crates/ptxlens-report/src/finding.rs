@@ -28,6 +28,9 @@ records! {
         pub cost: Option<f64>,
         /// The instructions that it stands for, such as the unrolled copies of one source line.
         pub copies: u32,
+        /// For waste, the cycles that its code needs over those of the kernel's `work`, from 0 to 1.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub share: Option<f64>,
         /// Whether it rests on estimated registers.
         pub rests_on_estimate: bool,
         /// What its rule reads. Two analyses that differ in one of these may differ in this finding too.

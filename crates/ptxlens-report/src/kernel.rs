@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::{
     Access, Detail, Finding, Launch, Loop, Memory, Occupancy, Registers, Roofline, SCHEMA_VERSION,
-    Setting,
+    Setting, Work,
 };
 
 records! {
@@ -65,6 +65,11 @@ records! {
         pub loops: Vec<Loop>,
         /// Arithmetic against memory traffic.
         pub roofline: Roofline,
+        /// What it asks of each resource.
+        pub work: Option<Work>,
+        /// Why `work` is not known.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub work_unknown: Option<String>,
         /// The muda found, worst first.
         pub warnings: Vec<Finding>,
         /// The rules that did not see all of the kernel, because the analysis reached a budget.

@@ -9,6 +9,9 @@ records! {
         pub block_source: BlockSource,
         /// Whether `block` is only assumed.
         pub block_assumed: bool,
+        /// Blocks in x, y and z, if they were given.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub grid: Option<[u32; 3]>,
         /// Dynamic shared memory per block. `None` if the kernel uses some and its size was not given.
         pub dynamic_shared_bytes: Option<u64>,
         /// Whether that size is from Triton's metadata, and so a result of compiling the kernel.

@@ -68,6 +68,7 @@ mod registers;
 mod roofline;
 mod setting;
 mod value_error;
+mod work;
 
 pub use control::*;
 pub use detail::*;
@@ -81,6 +82,7 @@ pub use registers::*;
 pub use roofline::*;
 pub use setting::*;
 pub use value_error::*;
+pub use work::*;
 
 /// The version of the JSON formats.
 pub const SCHEMA_VERSION: u32 = 1;

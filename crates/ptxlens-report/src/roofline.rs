@@ -51,6 +51,9 @@ records! {
         pub unknown: Option<String>,
         /// Whether the lanes of a warp may leave it at different times.
         pub divergent: bool,
+        /// Its part in the cycles of the kernel's `work`, from 0 to 1, with the loops inside it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub share: Option<f64>,
     }
 }
 

@@ -26,6 +26,8 @@ pub enum Setting {
     MaxRegisters,
     /// A ptxas to take exact figures from.
     Ptxas,
+    /// The grid size.
+    Grid,
 }
 
 /// A scalar in a kernel's parameters. It is written `2`, or `0+16` for the field at byte 16 of a struct.
@@ -60,6 +62,7 @@ impl fmt::Display for Setting {
             Self::Argument(field) => return write!(f, "a value for parameter {field}"),
             Self::MaxRegisters => "a register limit",
             Self::Ptxas => "a ptxas",
+            Self::Grid => "a grid size",
         })
     }
 }

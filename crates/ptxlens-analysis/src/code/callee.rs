@@ -18,6 +18,11 @@ impl Callee<'_> {
         matches!(self, Self::External(name) if DRIVER_FUNCTIONS.contains(&name))
     }
 
+    /// Whether it prints or asserts.
+    pub(crate) fn is_diagnostic(self) -> bool {
+        self.is_driver() && !matches!(self, Self::External("malloc" | "free"))
+    }
+
     pub(crate) fn is_library(self) -> bool {
         self.is_driver()
             || matches!(self, Self::Defined(name) | Self::External(name) if is_maths_library(name))

@@ -14,7 +14,7 @@ use crate::ssa::Program;
 /// Instructions and phis looked through to find the array behind an address.
 const SEARCH_BUDGET: u32 = 64;
 /// The start of the name of the table with which `sinf` and its kin reduce a large argument.
-const REDUCTION_TABLE: &str = "__cudart_i2opi";
+pub(crate) const REDUCTION_TABLE: &str = "__cudart_i2opi";
 
 pub(crate) struct IndexedLocal {
     /// Its first access with a computed index.

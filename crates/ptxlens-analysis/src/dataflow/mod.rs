@@ -1,5 +1,6 @@
 //! Data-flow analyses over SSA form. Each is computed once from those before it, and none recurses on the input.
 
+mod demand;
 mod divisions;
 mod induction;
 mod locals;
@@ -9,9 +10,10 @@ mod spaces;
 mod uniformity;
 mod versions;
 
+pub(crate) use demand::{Demand, demands};
 pub(crate) use divisions::{is_fast_path, only_steers};
 pub(crate) use induction::{Counter, Inductions, is_invariant};
-pub(crate) use locals::indexed_locals;
+pub(crate) use locals::{REDUCTION_TABLE, indexed_locals};
 pub(crate) use promotion::promotions;
 pub(crate) use sites::{Site, SiteId, Sites, find_sites, first_site_from};
 pub(crate) use spaces::Spaces;

@@ -1,11 +1,13 @@
 //! What follows from the addresses of global and shared accesses, and how they are reported.
 
 mod listing;
+mod merging;
 mod relayout;
 mod reshape;
 mod vectors;
 
 pub(crate) use listing::{coalesced_ratio, list};
+pub(crate) use merging::{Merge, Merges, merges};
 pub(crate) use relayout::{Layout, Relayouts};
 pub(crate) use reshape::{Better, Reshape, better_block, walks_its_row};
 pub(crate) use vectors::vector_groups;

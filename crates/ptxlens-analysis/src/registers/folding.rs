@@ -6,7 +6,7 @@
 use ptxlens_ir::index::{Lists, Table};
 use ptxlens_parser::{Class, Keyword, SpecialRegister, StateSpace, Type};
 
-use super::demand::{Demand, demands};
+use crate::dataflow::Demand;
 use super::expansion::temporaries;
 use super::graph::{Graph, Mobility, Node, NodeId};
 use crate::code::{Inst, InstId, Kind, Operand, Product, Value};
@@ -42,7 +42,7 @@ const NO_REGISTER: Value = Values::UNDEFINED;
 impl Graph {
     pub(super) fn build(facts: &Facts<'_>, setup: &Setup) -> Self {
         let Program { code, cfg, values } = &facts.program;
-        let demands = demands(&facts.program);
+        let demands = &facts.demands;
         let held = values.info.iter().zip(demands.values()).map(|((holder, info), &demand)| {
             let words = [0, u8::from(info.bits > 1), (info.bits + 30) / 32][demand as usize];
             Held { holder, taken_by: 0, words, demand, is_index: false }

@@ -5,7 +5,6 @@
 
 mod blocks;
 mod critical_path;
-mod demand;
 mod expansion;
 mod folding;
 mod graph;

@@ -5,7 +5,7 @@ use ptxlens_report::Unit;
 
 use crate::code::{Inst, Kind};
 
-pub(super) enum Arithmetic {
+pub(crate) enum Arithmetic {
     None,
     Float(Unit, f64),
     Integer,
@@ -16,7 +16,7 @@ pub(super) enum Arithmetic {
 /// A fused multiply-add is two. Any other sum, product, quotient, root or transcendental is one. Signs, minima,
 /// comparisons and conversions are none.
 #[inline(always)]
-pub(super) fn work(inst: &Inst<'_>) -> Arithmetic {
+pub(crate) fn arithmetic(inst: &Inst<'_>) -> Arithmetic {
     use Opcode::*;
     let Some(opcode) = inst.op.opcode else { return Arithmetic::None };
     if inst.op.kind == Kind::Mma {

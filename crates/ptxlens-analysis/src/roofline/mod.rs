@@ -8,6 +8,7 @@ mod tally;
 
 use ptxlens_report::{Loop, Roofline, Setting, Unit, build};
 
+pub(crate) use self::flops::{Arithmetic, arithmetic};
 use self::tally::{Tally, Work};
 use crate::Gpu;
 use crate::advice::Advice;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ptxlens_ir::index::Table;
 use ptxlens_report::{Operation, Space, Unit};
 
-use super::flops::{Arithmetic, work};
+use super::flops::{Arithmetic, arithmetic};
 use crate::code::{InstId, Kind};
 use crate::facts::Facts;
 use crate::ssa::{BlockId, LoopId};
@@ -112,7 +112,7 @@ fn by_block(facts: &Facts<'_>) -> Table<BlockId, Tally> {
         let tally = &mut blocks[block];
         for id in cfg.insts(block) {
             let inst = &code.insts[id];
-            match (work(inst), inst.op.kind) {
+            match (arithmetic(inst), inst.op.kind) {
                 (Arithmetic::Float(unit, flops), _) => {
                     *tally.flops.entry(unit).or_default() += flops * profile.threads;
                     tally.is_estimate |= profile.is_estimate || code.guard(inst).is_some();

@@ -137,6 +137,8 @@ pub struct RuleThresholds {
     pub bank_conflict_warning: f64,
     /// `low-occupancy` fires at this occupancy or less, from 0 to 1. The default is 0.25.
     pub low_occupancy: f64,
+    /// Waste is only a note in code that takes less than this share of the cycles. The default is 0.05.
+    pub minor_share: f64,
 }
 
 impl Default for RuleThresholds {
@@ -146,6 +148,7 @@ impl Default for RuleThresholds {
             bank_conflict_note: 2.0,
             bank_conflict_warning: 2.0,
             low_occupancy: 0.25,
+            minor_share: 0.05,
         }
     }
 }
@@ -153,7 +156,7 @@ impl Default for RuleThresholds {
 impl RuleThresholds {
     /// The names that [`set`](Self::set) takes.
     pub const NAMES: &[&str] =
-        &["uncoalesced-ratio", "bank-conflict-note", "bank-conflict-warning", "low-occupancy"];
+        &["uncoalesced-ratio", "bank-conflict-note", "bank-conflict-warning", "low-occupancy", "minor-share"];
 
     /// Sets one by the name of its field, with `-` or `_` between the words.
     pub fn set(&mut self, name: &str, value: f64) -> Result<(), ValueError> {
@@ -163,6 +166,7 @@ impl RuleThresholds {
             (&mut self.bank_conflict_note, ratio.clone()),
             (&mut self.bank_conflict_warning, ratio),
             (&mut self.low_occupancy, (0.0..=1.0, "an occupancy from 0 to 1")),
+            (&mut self.minor_share, (0.0..=1.0, "a share from 0 to 1")),
         ];
         let names = Self::NAMES.iter().copied();
         let found = names.clone().zip(fields).find(|field| field.0 == name.replace('_', "-"));

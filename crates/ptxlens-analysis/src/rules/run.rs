@@ -4,6 +4,7 @@ use ptxlens_report::{Dependency, KernelReport, LaneMap};
 
 use super::sink::Reported;
 use super::{Check, Context, Figures, Rule, Sink};
+use crate::work::Shares;
 use crate::facts::Facts;
 
 #[derive(Default)]
@@ -33,21 +34,21 @@ impl Findings {
     }
 }
 
-pub(crate) fn findings(figures: Figures<'_>, facts: &Facts<'_>) -> Findings {
-    run(figures, Some(facts))
+pub(crate) fn findings(figures: Figures<'_>, facts: &Facts<'_>, shares: Option<&Shares>) -> Findings {
+    run(figures, Some(facts), shares)
 }
 
 /// Those of the rules that need only a kernel's resources.
 pub(crate) fn findings_without_code(figures: Figures<'_>) -> Findings {
-    run(figures, None)
+    run(figures, None, None)
 }
 
 /// For a kernel whose code is over the budget.
 pub(crate) fn findings_over_budget(figures: Figures<'_>) -> Findings {
-    Findings { cut_short: Rule::all().collect(), ..run(figures, None) }
+    Findings { cut_short: Rule::all().collect(), ..run(figures, None, None) }
 }
 
-fn run(figures: Figures<'_>, facts: Option<&Facts<'_>>) -> Findings {
+fn run(figures: Figures<'_>, facts: Option<&Facts<'_>>, shares: Option<&Shares>) -> Findings {
     let program = facts.map(|facts| &facts.program);
     let mut found = Findings::default();
     for rule in Rule::all() {
@@ -55,7 +56,7 @@ fn run(figures: Figures<'_>, facts: Option<&Facts<'_>>) -> Findings {
             Some(None) => continue,
             chosen => chosen.copied().flatten(),
         };
-        let mut sink = Sink::new(figures.report, program, rule);
+        let mut sink = Sink::new(figures.report, program, shares, rule);
         match (rule.check(), facts) {
             (Check::Resources(check), _) => check(figures, program, &mut sink),
             (Check::Code(check), Some(facts)) => {
@@ -68,9 +69,12 @@ fn run(figures: Figures<'_>, facts: Option<&Facts<'_>>) -> Findings {
         if sink.searched.is_err() || rule.depends_on().iter().any(is_missing) {
             found.cut_short.push(rule);
         }
-        found.reported.extend(sink.finish(chosen_level));
+        found.reported.extend(sink.finish(chosen_level, figures.settings.thresholds.minor_share));
     }
-    found.reported.sort_by_key(|reported| std::cmp::Reverse(reported.finding.level));
+    // A finding about the whole kernel has no share of its own, and goes first.
+    found.reported.sort_by(|Reported { finding: a, .. }, Reported { finding: b, .. }| {
+        b.level.cmp(&a.level).then(b.share.unwrap_or(1.0).total_cmp(&a.share.unwrap_or(1.0)))
+    });
     found
 }
 

@@ -1,6 +1,6 @@
 //! Collects one rule's findings, and makes one of the unrolled copies of a source line.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ptxlens_report::{AccessKind, Finding, KernelReport, LaneMap, Level, build};
 
@@ -8,7 +8,9 @@ use super::Rule;
 use crate::code::InstId;
 use crate::dataflow::Site;
 use crate::limits::OverBudget;
-use crate::ssa::Program;
+use crate::ssa::{BlockId, Program};
+use crate::work::{Shares, rounded_share};
+use ptxlens_report::MudaType;
 
 /// What a finding says.
 pub(super) struct Text {
@@ -24,7 +26,7 @@ pub(super) struct Reported {
 }
 
 /// What the copies of one finding share, beside their subject.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum CopiesOf {
     SourceLine {
         file: u32,
@@ -34,12 +36,18 @@ enum CopiesOf {
     Cost(u64),
 }
 
+type FindingKey = (String, CopiesOf);
+
 pub(super) struct Sink<'c, 'k> {
     report: &'c KernelReport,
     /// `None` for a kernel with no PTX.
     program: Option<&'c Program<'k>>,
+    /// `None` where the work is not known.
+    shares: Option<&'c Shares>,
     rule: Rule,
-    reported: BTreeMap<(String, CopiesOf), Reported>,
+    /// The basic blocks whose shares each finding has.
+    counted: BTreeSet<(FindingKey, BlockId)>,
+    reported: BTreeMap<FindingKey, Reported>,
     /// Whether the rule looked everywhere.
     pub(super) searched: Result<(), OverBudget>,
 }
@@ -48,9 +56,10 @@ impl<'c, 'k> Sink<'c, 'k> {
     pub(super) fn new(
         report: &'c KernelReport,
         program: Option<&'c Program<'k>>,
+        shares: Option<&'c Shares>,
         rule: Rule,
     ) -> Self {
-        Self { report, program, rule, reported: BTreeMap::new(), searched: Ok(()) }
+        Self { report, program, shares, rule, counted: BTreeSet::new(), reported: BTreeMap::new(), searched: Ok(()) }
     }
 
     /// Reports an instruction, unless it is inside a library function. `text` is asked for, and the finding returned,
@@ -72,15 +81,25 @@ impl<'c, 'k> Sink<'c, 'k> {
             None => CopiesOf::Cost(cost.map_or(0, f64::to_bits)),
         };
         let key = (subject.to_owned(), copies_of);
+        let own_share = self.shares.filter(|_| self.rule.muda_type() != MudaType::Defects).map(|shares| {
+            match (self.rule.raises(), cfg.block_of[id]) {
+                (Some(_), _) => shares.of_access(id),
+                // Other waste is not one instruction's, so the code around it counts.
+                (None, Some(block)) if self.counted.insert((key.clone(), block)) => shares.of_block(block),
+                _ => 0.0,
+            }
+        });
         let earlier = self.reported.get_mut(&key).map(|earlier| &mut earlier.finding);
+        let share = own_share.map(|own| own + earlier.as_ref().and_then(|it| it.share).unwrap_or(0.0));
         let copies = earlier.as_ref().map_or(0, |earlier| earlier.copies) + 1;
         if let Some(earlier) = earlier.filter(|earlier| earlier.cost >= cost) {
-            earlier.copies = copies;
+            (earlier.copies, earlier.share) = (copies, share);
             return None;
         }
         let mut finding = self.finding(subject, cost, text());
         (finding.line, finding.source, finding.copies) =
             (Some(inst.line), code.sources.location(inst.source), copies);
+        finding.share = share;
         finding.impact += &match cfg.loop_depth(id) {
             0 => String::new(),
             1 => ", in a loop".to_owned(),
@@ -132,8 +151,19 @@ impl<'c, 'k> Sink<'c, 'k> {
     }
 
     /// Costliest first. A level that the user has chosen does not raise a finding that its rule has lowered.
-    pub(super) fn finish(self, chosen_level: Option<Level>) -> Vec<Reported> {
+    pub(super) fn finish(self, chosen_level: Option<Level>, minor_share: f64) -> Vec<Reported> {
         let mut all: Vec<_> = self.reported.into_values().collect();
+        // Unrolled copies may have no line in common, so a subject is minor only if all its findings together are.
+        for alike in all.chunk_by_mut(|a, b| a.finding.subject == b.finding.subject) {
+            let together: Option<f64> = alike.iter().map(|it| it.finding.share).sum();
+            for Reported { finding, .. } in alike {
+                let is_minor = together < Some(minor_share) || finding.share < Some(minor_share / 10.0);
+                if is_minor && together.is_some() && chosen_level.is_none() {
+                    finding.level = finding.level.min(Level::Note);
+                }
+                finding.share = finding.share.map(rounded_share);
+            }
+        }
         if let Some(chosen) = chosen_level {
             for Reported { finding, .. } in &mut all {
                 let is_lowered = finding.level < self.rule.level();

@@ -15,6 +15,7 @@
 mod domain;
 mod evaluate;
 mod fuel;
+mod sampling;
 mod shared_log;
 mod slice;
 mod trace;
@@ -25,10 +26,11 @@ use std::collections::BTreeMap;
 use ptxlens_hardware::{Block, MAX_THREADS_PER_BLOCK};
 use ptxlens_report::ParameterField;
 
-pub(crate) use self::domain::{Assumptions, Column, Domain, Provenance, Sample, WARP, WarpAccess};
+pub(crate) use self::domain::{Assumptions, Column, Domain, Mask, Meaning, Offsets, Provenance, Sum, Terms, Sample, WARP, WarpAccess};
 use self::evaluate::{BlockIndex, Evaluator};
 pub(crate) use self::shared_log::Event;
-use self::slice::Slice;
+pub(crate) use self::sampling::{Executions, Request, Runs, Sampling, Sweep};
+pub(crate) use self::slice::Slice;
 use self::trace::BlockProfile;
 pub(crate) use self::trace::{AccessProfile, Divergence, FirstPass, Trace, Trips, Uncosted};
 use self::walk::Interpreter;
@@ -43,14 +45,25 @@ pub(crate) struct Inputs<'p, 'k> {
     pub(crate) inductions: &'p Inductions,
     pub(crate) sites: &'p Sites,
     pub(crate) shared: &'p SharedMemory<'k>,
+    pub(crate) slice: &'p Slice,
     pub(crate) block: Block,
     pub(crate) arguments: &'p BTreeMap<ParameterField, i64>,
 }
 
+impl Inputs<'_, '_> {
+    pub(crate) fn new_domain(&self) -> Domain {
+        Domain::new(self.block.threads().min(MAX_THREADS_PER_BLOCK))
+    }
+}
+
+/// Runs one block to count its work. Runs that pass the domain on can compare their addresses.
+pub(crate) fn sample(inputs: &Inputs<'_, '_>, sampling: &Sampling<'_>, domain: Domain) -> (Executions, Domain) {
+    Interpreter::new(Evaluator::new(inputs, domain, BlockIndex::Sampled(sampling))).count()
+}
+
 pub(crate) fn run(inputs: &Inputs<'_, '_>) -> Trace {
-    let slice = Slice::of(inputs.program, inputs.sites);
-    let domain = Domain::new(inputs.block.threads().min(MAX_THREADS_PER_BLOCK));
-    let run = |domain, index| Interpreter::new(Evaluator::new(inputs, &slice, domain, index)).run();
+    let domain = inputs.new_domain();
+    let run = |domain, index| Interpreter::new(Evaluator::new(inputs, domain, index)).run();
     let mut trace = run(domain, BlockIndex::Zero);
     let is_missed = |&id: &SiteId| !trace.sites[id].was_run() && trace.sites[id].threads == 0.0;
     let missed: Vec<_> = inputs.sites.ids().filter(is_missed).collect();

@@ -17,7 +17,7 @@ pub(super) enum Step {
     Wait(InstId),
 }
 
-pub(super) struct Slice {
+pub(crate) struct Slice {
     pub(super) values: Table<Value, bool>,
     pub(super) steps: Lists<BlockId, Step>,
     /// Steps, blocks and phis in all.
@@ -25,7 +25,7 @@ pub(super) struct Slice {
 }
 
 impl Slice {
-    pub(super) fn of(Program { code, cfg, values }: &Program<'_>, sites: &Sites) -> Self {
+    pub(crate) fn of(Program { code, cfg, values }: &Program<'_>, sites: &Sites) -> Self {
         let mut work: Vec<Value> = Vec::with_capacity(sites.len() + cfg.block_count() + 16);
         for site in sites.values() {
             for operand in [Some(site.base), site.size, code.guard(&code.insts[site.inst])] {

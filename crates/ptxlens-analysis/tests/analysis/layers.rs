@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// From the bottom up.
-const LAYERS: [&[&str]; 13] = [
+const LAYERS: [&[&str]; 14] = [
     &["advice", "error", "launch", "limits"],
     &["names"],
     &["code"],
@@ -13,6 +13,7 @@ const LAYERS: [&[&str]; 13] = [
     &["symbolic"],
     &["facts"],
     &["barriers", "memory", "registers", "roofline"],
+    &["work"],
     &["rules"],
     &["detail", "options"],
     &["setup"],

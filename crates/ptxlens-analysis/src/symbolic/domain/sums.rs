@@ -54,7 +54,7 @@ impl Sum {
     }
 
     /// Only the unknowns.
-    pub(in crate::symbolic) fn unknowns(self) -> Self {
+    pub(crate) fn unknowns(self) -> Self {
         Self { column: Column::ZERO, ..self }
     }
 }

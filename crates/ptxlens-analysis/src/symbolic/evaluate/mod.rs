@@ -3,6 +3,9 @@
 mod numbers;
 mod operands;
 
+use std::collections::BTreeMap;
+
+use super::sampling::Sampling;
 use ptxlens_ir::index::Table;
 use ptxlens_parser::{Keyword, StateSpace, Type};
 use ptxlens_report::ParameterField;
@@ -18,32 +21,35 @@ use crate::symbolic::domain::{
 };
 
 /// Which block of the grid is run.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum BlockIndex {
+#[derive(Clone, Copy)]
+pub(super) enum BlockIndex<'g> {
     Zero,
     /// A symbol, so that what is found holds for any block.
     Any,
+    /// One of a known grid, in a run that counts.
+    Sampled(&'g Sampling<'g>),
 }
 
 /// Knows the current abstract value of each SSA value, and nothing of control flow.
 pub(super) struct Evaluator<'g, 'k> {
     pub(super) inputs: &'g Inputs<'g, 'k>,
     pub(super) slice: &'g Slice,
-    pub(super) block_index: BlockIndex,
+    pub(super) block_index: BlockIndex<'g>,
     pub(super) domain: Domain,
     pub(super) fuel: Fuel,
     pub(super) values: Table<Value, Abstract>,
+    /// Those that a run that counts has used.
+    pub(super) stand_ins: BTreeMap<ParameterField, i64>,
     thread_index: [Column; 3],
 }
 
 impl<'g, 'k> Evaluator<'g, 'k> {
     pub(super) fn new(
         inputs: &'g Inputs<'g, 'k>,
-        slice: &'g Slice,
         mut domain: Domain,
-        block_index: BlockIndex,
+        block_index: BlockIndex<'g>,
     ) -> Self {
-        let [x, y, z] = inputs.block.sizes();
+        let ([x, y, z], slice) = (inputs.block.sizes(), inputs.slice);
         let thread_index =
             [(1, x), (x, y), (x.saturating_mul(y), z)].map(|(stride, size)| match size {
                 1 => Column::ZERO,
@@ -59,7 +65,15 @@ impl<'g, 'k> Evaluator<'g, 'k> {
             domain,
             fuel: Fuel::for_slice(slice),
             values,
+            stand_ins: BTreeMap::new(),
             thread_index,
+        }
+    }
+
+    pub(super) fn sampling(&self) -> Option<&'g Sampling<'g>> {
+        match self.block_index {
+            BlockIndex::Sampled(sampling) => Some(sampling),
+            _ => None,
         }
     }
 
@@ -162,6 +176,13 @@ impl<'g, 'k> Evaluator<'g, 'k> {
         self.domain.decided(first)
     }
 
+    fn argument(&mut self, field: ParameterField, result: Operand) -> Option<i64> {
+        self.inputs.arguments.get(&field).copied().or_else(|| {
+            let stand_in = (self.sampling()?.stand_in)(result.value()?, field)?;
+            Some(*self.stand_ins.entry(field).or_insert(stand_in))
+        })
+    }
+
     fn load(&mut self, inst: &Inst<'_>, id: InstId, index: usize) -> Abstract {
         let code = &self.inputs.program.code;
         let base = code.source(inst, 0);
@@ -181,8 +202,8 @@ impl<'g, 'k> Evaluator<'g, 'k> {
             )
         {
             let field = ParameterField { index: parameter, offset };
-            return Abstract::exactly(match self.inputs.arguments.get(&field) {
-                Some(&value) => Sum::of(Width::of(inst.op.ty).wrap(value)),
+            return Abstract::exactly(match self.argument(field, code.results(inst)[index]) {
+                Some(value) => Sum::of(Width::of(inst.op.ty).wrap(value)),
                 None => self.domain.symbol(
                     Meaning::Parameter(field),
                     Provenance::Parameter(field),

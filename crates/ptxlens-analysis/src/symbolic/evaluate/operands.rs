@@ -46,8 +46,15 @@ impl Evaluator<'_, '_> {
         let of_thread: fn(i64) -> i64 = match register {
             Tid if axis < 3 => return Abstract::exactly(self.thread_index[axis].into()),
             Ntid if axis < 3 => return Abstract::exactly(Sum::of(sizes[axis])),
+            Ctaid | Nctaid if let Some(sampling) = self.sampling().filter(|_| axis < 3) => {
+                let known = if register == Ctaid { sampling.block_index } else { sampling.grid };
+                return Abstract::exactly(Sum::of(known[axis].into()));
+            }
+            Clusterid | ClusterCtaid | ClusterCtarank if self.sampling().is_some() => {
+                return Abstract::exactly(Sum::of(0));
+            }
             Ctaid | Clusterid | ClusterCtaid | ClusterCtarank
-                if self.block_index == BlockIndex::Zero =>
+                if matches!(self.block_index, BlockIndex::Zero) =>
             {
                 return Abstract::Number(Sum::of(0), Assumptions::BLOCK_ZERO);
             }

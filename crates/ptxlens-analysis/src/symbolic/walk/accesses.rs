@@ -7,10 +7,11 @@ use ptxlens_report::Space;
 
 use super::costs::{CostCache, WarpCost};
 use super::loops::LoopStack;
+use super::requests::RequestLog;
 use super::path::{Cursor, PathState};
 use crate::code::Operand;
 use crate::dataflow::{Site, SiteId, Sites, UniformIn};
-use crate::symbolic::domain::{Abstract, Assumptions, Condition, Mask, Sample, Sum, Width};
+use crate::symbolic::domain::{Abstract, Assumptions, Condition, Domain, Mask, Sample, Sum, Width};
 use crate::symbolic::evaluate::{BlockIndex, Evaluator};
 use crate::symbolic::shared_log::SharedLog;
 use crate::symbolic::trace::{AccessProfile, FirstPass, Uncosted};
@@ -18,11 +19,13 @@ use crate::symbolic::trace::{AccessProfile, FirstPass, Uncosted};
 pub(super) struct AccessRecorder {
     pub(super) profiles: Table<SiteId, AccessProfile>,
     costs: CostCache,
+    /// A run that counts logs each access, and costs none.
+    pub(super) log: Option<RequestLog>,
 }
 
 /// One execution of an access by the block.
 #[derive(Clone, Copy)]
-struct Request {
+struct Execution {
     pattern: AccessPattern,
     address: Sum,
     active: Mask,
@@ -30,10 +33,10 @@ struct Request {
 }
 
 impl AccessRecorder {
-    pub(super) fn new(sites: &Sites) -> Self {
+    pub(super) fn new(sites: &Sites, log: Option<RequestLog>) -> Self {
         Self {
             profiles: Table::filled(sites.len(), AccessProfile::default()),
-            costs: CostCache::default(),
+            costs: CostCache::default(), log,
         }
     }
 
@@ -50,43 +53,50 @@ impl AccessRecorder {
             Some((condition, level)) => cursor.under(condition, level, &mut evaluator.domain, log),
             None => cursor.state,
         };
+        if let Some(log) = &mut self.log {
+            let active = supplying_lanes(site, state.threads.likely, evaluator);
+            if active != Mask::NONE {
+                let address = match evaluator.operand(site.base, site.inst) {
+                    Abstract::Number(base, _) => Some(address_from(base, site, &mut evaluator.domain)),
+                    _ => None,
+                };
+                log.push(id, state.share.into(), active, address, loops);
+            }
+            return;
+        }
         profile.threads += loops.executions(state, &evaluator.domain);
         let Some(pattern) = site.pattern else { return };
-        let mut active = state.threads.active();
-        if site.lanes != u32::MAX {
-            active =
-                evaluator.domain.masks.build(|masks, warp| masks.warps(active)[warp] & site.lanes);
-        }
+        let active = supplying_lanes(site, state.threads.active(), evaluator);
         if active == Mask::NONE {
             return;
         }
-        let request = match Request::new(site, pattern, active, state, evaluator) {
-            Ok(request) => request,
+        let execution = match Execution::new(site, pattern, active, state, evaluator) {
+            Ok(execution) => execution,
             Err(uncosted) => return profile.give_up(uncosted),
         };
         if site.space == Space::Shared && active == state.threads.likely {
-            log.record(id, request.address, active, state.path, request.assumptions);
+            log.record(id, execution.address, active, state.path, execution.assumptions);
         }
         match *profile {
-            AccessProfile { address: None, .. } => profile.address = Some(request.address),
+            AccessProfile { address: None, .. } => profile.address = Some(execution.address),
             AccessProfile { address: Some(first), step: None, .. }
-                if site.space == Space::Global =>
+                =>
             {
-                profile.step = evaluator.domain.sub(request.address, first);
+                profile.step = evaluator.domain.sub(execution.address, first);
             }
             _ => {}
         }
-        self.record(id, request, evaluator, loops);
+        self.record(id, execution, evaluator, loops);
     }
 
     fn record(
         &mut self,
         id: SiteId,
-        request: Request,
+        execution: Execution,
         evaluator: &Evaluator<'_, '_>,
         loops: &LoopStack,
     ) {
-        let Request { pattern, address, active, mut assumptions } = request;
+        let Execution { pattern, address, active, mut assumptions } = execution;
         let (profile, domain) = (&mut self.profiles[id], &evaluator.domain);
         let costs = self.costs.cost(domain, pattern, address, active);
         if let WarpCost::Uncosted(uncosted) = costs.first {
@@ -106,7 +116,7 @@ impl AccessRecorder {
         if let WarpCost::Costed { cost, warp } = costs.first
             && is_first(warp)
         {
-            if evaluator.block_index == BlockIndex::Any || loops.is_in_symbolic_iteration() {
+            if matches!(evaluator.block_index, BlockIndex::Any) || loops.is_in_symbolic_iteration() {
                 assumptions |= Assumptions::ANY_BLOCK;
             }
             let has_pointer = pattern.space() == Space::Global;
@@ -139,7 +149,7 @@ impl AccessProfile {
     }
 }
 
-impl Request {
+impl Execution {
     fn new(
         site: &Site,
         pattern: AccessPattern,
@@ -152,7 +162,7 @@ impl Request {
         let is_alone = domain.masks.warps(active).iter().all(|lanes| lanes.count_ones() <= 1);
         let is_picked =
             state.assumptions.intersects(Assumptions::PICKED) && state.threads.likely == Mask::NONE;
-        let (mut address, assumptions) = match base {
+        let (base, assumptions) = match base {
             _ if is_picked && !is_alone => return Err(Uncosted::Lanes(state.provenance)),
             Abstract::Number(sum, assumptions) => (sum, assumptions | state.assumptions),
             // Wherever one lane goes, it costs the same.
@@ -162,12 +172,20 @@ impl Request {
             }
             other => return Err(Uncosted::Address(domain.provenance_of(other))),
         };
-        address.column.base = address.column.base.wrapping_add(site.offset);
-        if site.is_narrow {
-            address = domain.wrap(address, Width { bits: 32, is_signed: true });
-        }
-        Ok(Self { pattern, address, active, assumptions })
+        Ok(Self { pattern, address: address_from(base, site, domain), active, assumptions })
     }
+}
+
+fn supplying_lanes(site: &Site, threads: Mask, evaluator: &mut Evaluator<'_, '_>) -> Mask {
+    match site.lanes {
+        u32::MAX => threads,
+        lanes => evaluator.domain.masks.build(|masks, warp| masks.warps(threads)[warp] & lanes),
+    }
+}
+
+fn address_from(mut base: Sum, site: &Site, domain: &mut Domain) -> Sum {
+    base.column.base = base.column.base.wrapping_add(site.offset);
+    if site.is_narrow { domain.wrap(base, Width { bits: 32, is_signed: true }) } else { base }
 }
 
 /// What a thread must pass to take part: the guard, and for a copy with a size, that it reads anything.

@@ -137,7 +137,20 @@ impl Interpreter<'_, '_> {
             // However a bounds check is written, passing it means going on.
             state.threads.likely = all_likely;
         }
+        if is_open && self.is_toss_up(from, [to, other], condition) {
+            state.share /= 2.0;
+        }
         self.follow(from, to, state);
+    }
+
+    /// Whether nothing favours a side of a branch: neither is an assertion, an early return or a loop's exit.
+    fn is_toss_up(&self, from: BlockId, sides: [BlockId; 2], condition: Condition) -> bool {
+        let cfg = &self.program().cfg;
+        let goes_on = |side| cfg.can_finish(side) && !self.only_ends(side) && cfg.loops_left(from, side).next().is_none();
+        self.evaluator.sampling().is_some()
+            && condition.assumptions.intersection(Assumptions::OPEN) == Assumptions::UNDECIDED
+            && sides[0] != sides[1]
+            && sides.into_iter().all(goes_on)
     }
 
     fn only_ends(&self, block: BlockId) -> bool {

@@ -63,6 +63,11 @@ impl Counting {
         Some(fewest..=most)
     }
 
+    /// How far the counter moves in an iteration, if that is a number.
+    pub(super) fn step(self, domain: &mut Domain) -> Option<u64> {
+        Some(self.progression(domain)?.1.constant()?.unsigned_abs())
+    }
+
     /// The trip count in terms of parameters.
     pub(super) fn formula(self, domain: &mut Domain) -> Option<String> {
         let (first, step) = self.progression(domain)?;

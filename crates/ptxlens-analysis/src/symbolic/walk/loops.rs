@@ -6,6 +6,9 @@
 //!
 //! `for (i = 0; i < 1000; i++)` runs with `i` as 0 and 1, then as `2 + k` with a weight for all but the last
 //! pass, which is unrolled again. `for (i = 0; i < n; i++)` runs with 0 and 1, then with `2 + k` for all the rest.
+//!
+//! A run that counts wants numbers, so its accelerated iteration is the middle one, and a widened one has an assumed
+//! weight. It also takes a counted loop to run to its end, whatever else may break out of it.
 
 use ptxlens_ir::index::Table;
 
@@ -54,6 +57,8 @@ pub(super) struct ActiveLoop {
     has_other_exit: bool,
     /// Iterations of the loops around it that this entry stands for.
     outer_weight: f64,
+    /// The iterations that a widened one stands for.
+    widened_weight: u64,
     unroll_until: u64,
     steps_at_entry: usize,
     /// The induction variables' values at the start of the epilogue.
@@ -64,23 +69,32 @@ pub(super) struct ActiveLoop {
 pub(super) struct LoopStack {
     active: Vec<ActiveLoop>,
     pub(super) profiles: Table<LoopId, LoopProfile>,
+    /// Whether the run counts.
+    counts: bool,
+    /// The loops that such a run has given an assumed weight.
+    pub(super) open: Vec<LoopId>,
 }
 
 impl LoopStack {
-    pub(super) fn new(cfg: &Cfg) -> Self {
+    pub(super) fn new(cfg: &Cfg, counts: bool) -> Self {
         let unentered =
             LoopProfile { trips: Trips::Count(0), entries: 0.0, depends_on_block: false };
-        Self { active: Vec::new(), profiles: Table::filled(cfg.loops.len(), unentered) }
+        Self { active: Vec::new(), profiles: Table::filled(cfg.loops.len(), unentered), counts, open: Vec::new() }
     }
 
     pub(super) fn innermost(&self) -> Option<&ActiveLoop> {
         self.active.last()
     }
 
+    pub(super) fn active(&self) -> &[ActiveLoop] {
+        &self.active
+    }
+
     /// The iterations that the current one stands for.
-    fn weight(&self) -> f64 {
+    pub(super) fn weight(&self) -> f64 {
         self.innermost().map_or(1.0, |active| match active.phase {
             Phase::Accelerated(count) => active.outer_weight * count as f64,
+            Phase::Widened => active.outer_weight * active.widened_weight as f64,
             _ => active.outer_weight,
         })
     }
@@ -117,6 +131,7 @@ impl LoopStack {
             open_exit: None,
             has_other_exit: false,
             outer_weight: self.weight(),
+            widened_weight: 1,
             unroll_until: MOST_UNCOUNTED,
             steps_at_entry: evaluator.fuel.steps,
             epilogue: Vec::new(),
@@ -153,7 +168,8 @@ impl LoopStack {
         let left = cfg.loops_left(from, to).count();
         let mut is_last = left > 0;
         for active in self.active.iter_mut().rev().take(left) {
-            active.open_exit = active.open_exit.or(open);
+            let is_break = active.counting.is_some() && !active.is_counted_at(from);
+            active.open_exit = active.open_exit.or(open.filter(|_| !(self.counts && is_break)));
             active.has_other_exit |= open.is_some() && !active.is_counted_at(from);
             self.profiles[active.id].depends_on_block |=
                 assumptions.intersects(Assumptions::BLOCK_ZERO);
@@ -173,7 +189,8 @@ impl LoopStack {
         let waiting = &mut frontier.waiting[evaluator.inputs.program.cfg.loops[active.id].header];
         let mut phis =
             HeaderPhis { id: active.id, evaluator, arriving: &mut frontier.arriving, log };
-        let Some(state) = waiting.filter(|_| active.phase != Phase::Widened || phis.retract())
+        // A run that counts does not repeat an iteration, which would count it twice.
+        let Some(state) = waiting.filter(|_| active.phase != Phase::Widened || (!self.counts && phis.retract()))
         else {
             *waiting = None;
             active.finish(&mut self.profiles[active.id].trips, &mut phis);
@@ -181,12 +198,37 @@ impl LoopStack {
         };
         (active.state, active.iteration) = (state, active.iteration + 1);
         active.plan(&mut phis, self.active.len());
+        if let (Phase::Widened, Some(sampling)) = (active.phase, phis.evaluator.sampling()) {
+            let step = active.counting.and_then(|it| it.step(&mut phis.evaluator.domain));
+            let trips = (sampling.assumed_trips)(active.id, step);
+            active.widened_weight = trips.saturating_sub(active.iteration);
+            self.open.extend((trips > 1).then_some(active.id));
+        }
         self.active.push(active);
         true
     }
 }
 
 impl ActiveLoop {
+    /// A number that no other entry into a loop has.
+    pub(super) fn entry(&self) -> usize {
+        self.steps_at_entry
+    }
+
+    /// The iteration that a run that counts is in.
+    pub(super) fn sampled_iteration(&self) -> u64 {
+        self.iteration + self.span().map_or(0, |(before, _)| before)
+    }
+
+    /// If this iteration stands for many: how many of those come before it, and how many there are.
+    pub(super) fn span(&self) -> Option<(u64, u64)> {
+        match self.phase {
+            Phase::Accelerated(count) => Some((middle_of(count), count)),
+            Phase::Widened => Some((0, self.widened_weight)),
+            _ => None,
+        }
+    }
+
     fn is_counted_at(&self, block: BlockId) -> bool {
         self.counting.is_some_and(|counting| counting.counter.block == block)
     }
@@ -196,7 +238,9 @@ impl ActiveLoop {
         match self.phase {
             Phase::Widened => return,
             Phase::Accelerated(count) if self.open_exit.is_none() => {
-                phis.retract();
+                if phis.evaluator.sampling().is_none() {
+                    phis.retract();
+                }
                 self.epilogue.drain(..).for_each(|(phi, value)| phis.arriving[phi] = value);
                 (self.phase, self.iteration) = (Phase::Epilogue, self.iteration + count - 1);
                 self.unroll_until = self.iteration + MOST_UNCOUNTED;
@@ -216,19 +260,30 @@ impl ActiveLoop {
     }
 
     fn plan_counted(&mut self, phis: &mut HeaderPhis<'_, '_, '_>) {
+        let counts = phis.evaluator.sampling().is_some();
         let Evaluator { inputs, domain, fuel, .. } = &mut *phis.evaluator;
         let threads = self.state.threads.possible;
         let Some(passes) = self.counting.and_then(|it| it.passes(threads, domain)) else { return };
         let blocks = inputs.program.cfg.loops[self.id].blocks();
         let allowed = if blocks.count() > 2 { STEPS_IF_BRANCHING } else { STEPS_IF_STRAIGHT };
         let steps_each = (fuel.steps - self.steps_at_entry).div_ceil(LEAST_UNROLLED as usize);
-        let skipped = passes.start().saturating_sub(LEAST_UNROLLED + 1);
+        // Where threads make very different numbers of trips, a run that counts takes the mean for all.
+        let is_ragged = counts && passes.end() - passes.start() >= MOST_UNCOUNTED;
+        let common = if is_ragged { passes.start().midpoint(*passes.end()) } else { *passes.start() };
+        let skipped = common.saturating_sub(LEAST_UNROLLED + 1);
         if *passes.end() <= (allowed / steps_each) as u64 {
             self.unroll_until = *passes.end();
         } else if skipped > 1 {
-            self.epilogue = phis.inductions_after(skipped);
+            let until_epilogue = if is_ragged { passes.end() - (LEAST_UNROLLED + 1) } else { skipped };
+            self.epilogue = phis.inductions_after(until_epilogue);
             self.phase = Phase::Accelerated(skipped);
-            phis.widen();
+            if counts {
+                for (phi, value) in phis.inductions_after(middle_of(skipped)) {
+                    phis.arriving[phi] = value;
+                }
+            } else {
+                phis.widen();
+            }
         }
     }
 
@@ -248,4 +303,9 @@ impl ActiveLoop {
             }
         };
     }
+}
+
+/// Odd, so that the sample misses what is done only in every second or sixteenth iteration.
+fn middle_of(count: u64) -> u64 {
+    (count / 2).saturating_sub(1) | 1
 }

@@ -7,6 +7,7 @@ mod counting;
 mod frontier;
 mod loops;
 mod path;
+mod requests;
 mod widening;
 
 use ptxlens_ir::index::{Id, Table};
@@ -17,6 +18,9 @@ use self::loops::LoopStack;
 use self::path::{Cursor, PathState};
 use super::domain::{Abstract, Assumptions, Provenance, Threads};
 use super::evaluate::Evaluator;
+use self::requests::RequestLog;
+use super::sampling::{Executions, Runs};
+use super::domain::Domain;
 use super::shared_log::SharedLog;
 use super::slice::Step;
 use super::trace::{BlockProfile, Trace};
@@ -32,23 +36,52 @@ pub(super) struct Interpreter<'g, 'k> {
     accesses: AccessRecorder,
     log: SharedLog,
     blocks: Table<BlockId, BlockProfile>,
+    /// Filled only by a run that counts.
+    runs: Table<BlockId, Runs>,
 }
 
 impl<'g, 'k> Interpreter<'g, 'k> {
     pub(super) fn new(evaluator: Evaluator<'g, 'k>) -> Self {
         let (program, sites) = (evaluator.inputs.program, evaluator.inputs.sites);
+        let counts = evaluator.sampling().is_some();
         Self {
+            runs: Table::filled(if counts { program.cfg.block_count() } else { 0 }, Runs::default()),
             evaluator,
             cursor: Cursor { state: PathState::ENTRY, has_block_branch: false },
             frontier: Frontier::new(program),
-            loops: LoopStack::new(&program.cfg),
-            accesses: AccessRecorder::new(sites),
+            loops: LoopStack::new(&program.cfg, counts),
+            accesses: AccessRecorder::new(sites, counts.then(|| RequestLog::new(sites.len()))),
             log: SharedLog::new(),
             blocks: Table::filled(program.cfg.block_count(), BlockProfile::default()),
         }
     }
 
     pub(super) fn run(mut self) -> Trace {
+        self.walk();
+        Trace {
+            is_over_budget: self.evaluator.is_over_budget(),
+            domain: self.evaluator.domain,
+            sites: self.accesses.profiles,
+            loops: self.loops.profiles,
+            blocks: self.blocks,
+            log: self.log,
+            has_block_branch: self.cursor.has_block_branch,
+        }
+    }
+
+    pub(super) fn count(mut self) -> (Executions, Domain) {
+        self.walk();
+        let executions = Executions {
+            is_over_budget: self.evaluator.is_over_budget(),
+            blocks: self.runs,
+            requests: self.accesses.log.map(|log| log.requests).unwrap_or_default(),
+            stand_ins: self.evaluator.stand_ins,
+            open_loops: self.loops.open,
+        };
+        (executions, self.evaluator.domain)
+    }
+
+    fn walk(&mut self) {
         let cfg = &self.program().cfg;
         let mut block = BlockId(0);
         loop {
@@ -66,15 +99,6 @@ impl<'g, 'k> Interpreter<'g, 'k> {
             } else {
                 break;
             }
-        }
-        Trace {
-            is_over_budget: self.evaluator.is_over_budget(),
-            domain: self.evaluator.domain,
-            sites: self.accesses.profiles,
-            loops: self.loops.profiles,
-            blocks: self.blocks,
-            log: self.log,
-            has_block_branch: self.cursor.has_block_branch,
         }
     }
 
@@ -106,6 +130,14 @@ impl<'g, 'k> Interpreter<'g, 'k> {
         profile.threads += self.loops.executions(state, &self.evaluator.domain);
         profile.is_estimate |=
             state.assumptions.intersects(unsure) || cfg.is_irreducible_entry[block];
+        if !self.runs.is_empty() {
+            let (runs, weight) = (&mut self.runs[block], self.loops.weight() * f64::from(state.share));
+            let masks = &self.evaluator.domain.masks;
+            let warps = masks.warps(state.threads.likely).iter().filter(|&&lanes| lanes != 0).count();
+            runs.warps += weight * warps as f64;
+            runs.threads += weight * f64::from(masks.count(state.threads.likely));
+            runs.is_uncertain = profile.is_estimate;
+        }
         self.evaluator.fuel.steps += slice.steps[block].len() + 1;
         for &step in &slice.steps[block] {
             match step {

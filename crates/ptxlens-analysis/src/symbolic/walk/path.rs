@@ -10,6 +10,8 @@ pub(super) struct PathState {
     pub(super) assumptions: Assumptions,
     pub(super) provenance: Provenance,
     pub(super) path: Path,
+    /// For counting: each side of a branch that a whole warp takes or not, unknown which, counts half.
+    pub(super) share: f32,
 }
 
 impl PathState {
@@ -18,6 +20,7 @@ impl PathState {
         assumptions: Assumptions::NONE,
         provenance: Provenance::Address,
         path: Path(0),
+        share: 1.0,
     };
 
     /// Whether some of its threads may also fail the condition.
@@ -29,7 +32,9 @@ impl PathState {
     /// The threads of either.
     pub(super) fn join(self, other: Self, domain: &mut Domain, log: &mut SharedLog) -> Self {
         let is_one_path = self.path == other.path;
+        let are_rivals = self.share.min(other.share) < 1.0 && domain.masks.and(self.threads.likely, other.threads.likely) != Mask::NONE;
         Self {
+            share: if are_rivals { (self.share + other.share).min(1.0) } else { self.share.max(other.share) },
             threads: domain.any(self.threads, other.threads),
             assumptions: self.assumptions | other.assumptions,
             provenance: self.provenance.max(other.provenance),

@@ -10,13 +10,13 @@ use crate::code::{Code, Inst, Kind, Product, Value};
 use crate::ssa::{Definition, Program};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Demand {
+pub(crate) enum Demand {
     None,
     LowWord,
     All,
 }
 
-pub(super) fn demands(Program { code, cfg, values }: &Program<'_>) -> Table<Value, Demand> {
+pub(crate) fn demands(Program { code, cfg, values }: &Program<'_>) -> Table<Value, Demand> {
     let mut demands = Table::filled(values.len(), Demand::None);
     // Uses follow definitions, so one walk backwards settles all but what loops carry.
     let mut carried = Vec::new();
