@@ -40,7 +40,7 @@ impl CompiledKernel {
         let mut setup = Setup::within(Bounds::measured(measured), arch, options, &mut notes);
         setup.apply(measured);
         let mut report = build!(KernelReport {
-work_unknown: Some("there is no PTX".to_owned()),
+            work_unknown: Some("there is no PTX".to_owned()),
             name: self.name.clone(),
             demangled_name: self.demangled_name.clone(),
             target: "cubin".to_owned(),

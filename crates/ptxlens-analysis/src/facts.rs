@@ -7,7 +7,9 @@ use ptxlens_ir::index::Table;
 use ptxlens_report::ParameterField;
 
 use crate::code::{SharedMemory, Value};
-use crate::dataflow::{Demand, Inductions, Sites, Spaces, Uniformity, Versions, demands, find_sites, versions};
+use crate::dataflow::{
+    Demand, Inductions, Sites, Spaces, Uniformity, Versions, demands, find_sites, versions,
+};
 use crate::launch::Setup;
 use crate::ssa::Program;
 use crate::symbolic::{self, Inputs, Slice, Trace};
@@ -45,11 +47,26 @@ impl<'k> Facts<'k> {
             arguments: &setup.arguments,
         });
         let (demands, versions) = (demands(&program), versions(&program));
-        Self { program, shared, spaces, uniformity, inductions, demands, sites, versions, trace, slice }
+        Self {
+            program,
+            shared,
+            spaces,
+            uniformity,
+            inductions,
+            demands,
+            sites,
+            versions,
+            trace,
+            slice,
+        }
     }
 
     /// For another run of the symbolic evaluator.
-    pub(crate) fn inputs<'f>(&'f self, block: Block, arguments: &'f BTreeMap<ParameterField, i64>) -> Inputs<'f, 'k> {
+    pub(crate) fn inputs<'f>(
+        &'f self,
+        block: Block,
+        arguments: &'f BTreeMap<ParameterField, i64>,
+    ) -> Inputs<'f, 'k> {
         let Self { program, spaces, uniformity, inductions, sites, shared, slice, .. } = self;
         Inputs { program, spaces, uniformity, inductions, sites, shared, slice, block, arguments }
     }

@@ -7,15 +7,15 @@ use ptxlens_report::{KernelReport, Limiter, Measured, Occupancy, Setting, build}
 use rustc_hash::FxHashSet;
 
 use crate::advice::Advice;
-use crate::code::{Census, Kind, SharedMemory, lower};
+use crate::code::{Census, Kind, SharedMemory, digest, lower};
 use crate::detail::{Finished, detail};
 use crate::facts::Facts;
 use crate::launch::Setup;
 use crate::names::{compiler, demangle};
 use crate::registers::Estimate;
 use crate::rules::Figures;
-use crate::work::{Shares, work};
 use crate::ssa::Program;
+use crate::work::{Shares, work};
 use crate::{Arch, Error, Options, Resources, memory, occupancy, registers, roofline, rules};
 
 const MAX_BARRIERS: u32 = 16;
@@ -46,6 +46,8 @@ pub(crate) fn report<'k>(
         source: lowered.code.sources.location(lowered.code.start),
         target: "PTX".to_owned(),
         arch: setup.arch.to_string(),
+        digest: Some(digest(&reach)),
+        parameter_names: options.parameter_names.clone(),
         compiler: compiler(header.banner),
         launch: setup.launch(options, !shared.dynamic_arrays().is_empty()),
         instruction_count: Some(census.instructions),
@@ -139,6 +141,9 @@ pub(crate) fn report<'k>(
         rules::findings_over_budget(figures).add_to(&mut report);
     }
     report.accesses_cut_short = facts.as_ref().map_or(true, Facts::is_cut_short);
+    if setup.is_block_assumed() {
+        advice.ask_for(Setting::Block);
+    }
     report.needs = advice.needs();
     Ok(report)
 }
@@ -158,10 +163,22 @@ fn add_flow_figures(report: &mut KernelReport, facts: &Facts<'_>, setup: &Setup,
     }
 }
 
-fn add_work(report: &mut KernelReport, facts: &Facts<'_>, setup: &Setup, measured: Option<&Measured>, advice: &Advice) -> Option<Shares> {
-    let (work, shares) = work(facts, setup, measured, advice).map_err(|reason| report.work_unknown = Some(reason)).ok()?;
+fn add_work(
+    report: &mut KernelReport,
+    facts: &Facts<'_>,
+    setup: &Setup,
+    measured: Option<&Measured>,
+    advice: &Advice,
+) -> Option<Shares> {
+    let (work, shares) = work(facts, setup, measured, advice)
+        .map_err(|reason| report.work_unknown = Some(reason))
+        .ok()?;
     for (found, id) in report.loops.iter_mut().zip(facts.program.cfg.loops.ids()) {
         found.share = Some(shares.of_loop(id));
+    }
+    if work.cycles > 0.0 && report.roofline.bytes.is_some() {
+        report.roofline.memory_bound = Some(work.bound.is_memory());
+        report.roofline.unknown.take_if(|_| report.roofline.arithmetic_intensity.is_some());
     }
     report.work = Some(work);
     Some(shares)

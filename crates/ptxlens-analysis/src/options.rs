@@ -31,6 +31,10 @@ pub struct Options {
     pub max_registers: Option<u32>,
     /// Values of parameters. One that names no parameter of a kernel is passed over.
     pub arguments: Vec<Argument>,
+    /// Other names for the parameters, in their order, such as Triton's.
+    pub parameter_names: Vec<String>,
+    /// What tells this launch from the kernel's others.
+    pub launch_name: Option<String>,
     /// Levels that replace those of the rules. `None` switches a rule off.
     pub rule_levels: BTreeMap<Rule, Option<Level>>,
     /// Where the rules start to fire.

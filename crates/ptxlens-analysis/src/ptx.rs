@@ -85,7 +85,12 @@ impl<'k> Kernel<'k> {
 
     /// Whether it has the parameter that an argument names.
     pub fn takes(&self, argument: &Argument) -> bool {
-        setup::field(self.definition.header, argument).is_some()
+        self.takes_under(&Options::default(), argument)
+    }
+
+    /// The same, with the other names that the options give its parameters.
+    pub fn takes_under(&self, options: &Options, argument: &Argument) -> bool {
+        setup::field(self.definition.header, &options.parameter_names, argument).is_some()
     }
 
     /// The offset of its module in the text, which tells the modules of one text apart.

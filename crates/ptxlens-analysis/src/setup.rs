@@ -55,7 +55,9 @@ impl Setup {
         let arguments = options
             .arguments
             .iter()
-            .filter_map(|given| Some((field(kernel, given)?, given.value)))
+            .filter_map(|given| {
+                Some((field(kernel, &options.parameter_names, given)?, given.value))
+            })
             .collect();
         let is_debug = module.target_options.contains(&"debug");
         Self { arguments, is_debug, ..Self::within(Bounds::declared(kernel), arch, options, notes) }
@@ -120,6 +122,7 @@ impl Setup {
         let from_triton =
             options.triton_shared_bytes.filter(|_| options.dynamic_shared_bytes.is_none());
         build!(Launch {
+            name: options.launch_name.clone(),
             block: self.block.sizes(),
             arguments: (self.arguments.iter())
                 .map(|(field, &value)| (field.to_string(), value))
@@ -165,10 +168,19 @@ pub(crate) fn choose_arch(
 }
 
 /// The place that an argument names, if the kernel has it.
-pub(crate) fn field(kernel: &Function<'_>, argument: &Argument) -> Option<ParameterField> {
+pub(crate) fn field(
+    kernel: &Function<'_>,
+    other_names: &[String],
+    argument: &Argument,
+) -> Option<ParameterField> {
     let by_name =
         || kernel.parameters.iter().position(|parameter| parameter.name == argument.parameter);
-    let index = argument.parameter.parse().ok().or_else(by_name)?;
+    let index = argument
+        .parameter
+        .parse()
+        .ok()
+        .or_else(by_name)
+        .or_else(|| other_names.iter().position(|name| *name == argument.parameter))?;
     let room = kernel
         .parameters
         .get(index)?

@@ -83,6 +83,15 @@ impl Costs {
         })
     }
 
+    pub(crate) fn known_count(&self) -> u64 {
+        self.known.values().copied().map(u64::from).sum()
+    }
+
+    /// Whether costs that were unknown have become known.
+    pub(crate) fn reveals(&self, before: &Self) -> bool {
+        self.unknown < before.unknown && self.known_count() > before.known_count()
+    }
+
     fn count(&self, pattern: Pattern) -> u32 {
         self.known.get(&pattern).copied().unwrap_or(0)
     }

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use ptxlens_report::{Control, KernelReport, Report, Vocabulary};
+use ptxlens_report::{Control, KernelReport, Level, MudaType, Report, Vocabulary};
 
 use crate::figures::{self, Pair};
 use crate::likeness::Likeness;
+use crate::work::Growth;
 use crate::{
     Budget, Change, ChangeKind, DiffReport, DiffThresholds, KernelDiff, KernelSnapshot, Presence,
-    Severity, Snapshot, findings, matching, stable_name,
+    Severity, Snapshot, coverage, findings, losses, matching, stable_name, work,
 };
 
 /// Compares the kernels that two reports have in common, and lists the others.
@@ -70,14 +71,14 @@ impl<'a> Comparer<'a> {
     pub fn snapshots(self, baseline: &Snapshot, current: &Snapshot) -> DiffReport {
         let found = matching::by_name(&baseline.kernels, &current.kernels);
         let (kernels, notes) = self.compare(baseline, current, &found);
-        DiffReport::new(kernels, notes)
+        self.conclude(kernels, current, notes)
     }
 
     /// See [`compare_variants`].
     pub fn variants(self, baseline: &Snapshot, current: &Snapshot) -> DiffReport {
         let found = matching::by_arch(&baseline.kernels, &current.kernels);
         let (kernels, notes) = self.compare(baseline, current, &found);
-        DiffReport::new(kernels, notes)
+        self.conclude(kernels, current, notes)
     }
 
     /// See [`check_report`].
@@ -104,7 +105,19 @@ impl<'a> Comparer<'a> {
             };
             diff.changes.push(change.noting("it is in the baseline, but in none of the inputs"));
         }
-        DiffReport::new(kernels, notes)
+        self.conclude(kernels, &current, notes)
+    }
+
+    fn conclude(
+        self,
+        mut kernels: Vec<KernelDiff>,
+        current: &Snapshot,
+        notes: Vec<String>,
+    ) -> DiffReport {
+        for (diff, kernel) in kernels.iter_mut().zip(&current.kernels) {
+            diff.gaps = coverage::gaps(kernel, diff);
+        }
+        DiffReport::new(kernels, notes, self.vocabulary)
     }
 
     /// The current kernels in their order, then the removed ones; and the notes.
@@ -158,14 +171,29 @@ fn compare_kernel(pair: Pair<'_>) -> KernelDiff {
     let mut diff = KernelDiff::new(after, Presence::Both);
     let is_renamed = before.name != after.name
         && stable_name(before.demangled_name()) != stable_name(after.demangled_name());
+    diff.baseline_arch = Some(before.arch.clone())
+        .filter(|arch| *arch != after.arch && !arch.is_empty() && !after.arch.is_empty());
     diff.baseline_name = is_renamed.then(|| before.demangled_name().to_owned());
     if before.unsaved.is_from_trueno || after.unsaved.is_from_trueno {
         figures::compare_as_trueno(pair, &mut diff);
         return diff;
     }
     let likeness = Likeness::of(before, after, &mut diff);
-    figures::compare(pair, &likeness, &mut diff);
-    findings::compare(pair, &likeness, &mut diff);
+    let work = likeness.block.then(|| work::compare(pair, &mut diff)).flatten();
+    if likeness.block {
+        losses::compare(pair, work, &mut diff);
+    }
+    figures::compare(pair, &likeness, work, &mut diff);
+    findings::compare(pair, &likeness, work, &mut diff);
+    let is_mended_defect = |change: &Change| {
+        change.current == Some(0.0)
+            && change
+                .finding
+                .as_ref()
+                .is_some_and(|it| it.muda_type == MudaType::Defects || it.level == Level::Error)
+    };
+    let is_faster = work.is_some_and(Growth::is_faster);
+    diff.is_improved = is_faster || diff.changes.iter().any(is_mended_defect);
     diff
 }
 

@@ -6,7 +6,11 @@ use crate::accesses::Costs;
 use crate::finding_snapshot::count_faults;
 use crate::likeness::Likeness;
 use crate::thresholds::{grade, growth, rounded};
+use crate::work::Growth;
 use crate::{Change, DiffThresholds, KernelDiff, KernelSnapshot, Omission, Severity, accesses};
+
+/// Occupancy is a means. At this percentage or less, too few warps may be left to hide latency.
+const FEW_WARPS: f64 = 25.0;
 
 /// A kernel on both sides.
 #[derive(Clone, Copy)]
@@ -17,8 +21,18 @@ pub(crate) struct Pair<'a> {
     pub(crate) vocabulary: Vocabulary,
 }
 
-pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff) {
+pub(crate) fn compare(
+    pair: Pair<'_>,
+    likeness: &Likeness,
+    work: Option<Growth>,
+    diff: &mut KernelDiff,
+) {
+    let chosen = work.map(|_| pair.thresholds.beside_known_work());
+    let (all_steps, pair) =
+        (pair, Pair { thresholds: chosen.as_ref().unwrap_or(pair.thresholds), ..pair });
     let Pair { before, after, thresholds, .. } = pair;
+    let may_be_faster = work.is_some_and(Growth::may_be_faster);
+    let is_starved = !may_be_faster && after.occupancy.is_some_and(|percent| percent <= FEW_WARPS);
     let is_checked = |rule: &str| before.was_checked_for(rule) && after.was_checked_for(rule);
     let warnings = |kernel: &KernelSnapshot| {
         count_faults(
@@ -34,14 +48,16 @@ pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff
             .instructions
             .zip(after.instructions)
             .and_then(|(old, new)| pair.instructions(old, new)),
-        pair.occupancy().filter(|_| likeness.occupancy),
+        if is_starved { all_steps } else { pair }.occupancy().filter(|_| likeness.occupancy),
         pair.warning_count(warnings(before), warnings(after)),
         pair.bytes("shared_bytes", |kernel| kernel.shared_bytes, [f64::INFINITY; 2]),
     ];
     diff.changes.extend(changes.into_iter().flatten());
 
     if likeness.registers {
-        let steps = [thresholds.spill_increase_warning, thresholds.spill_increase_critical];
+        let critical =
+            if may_be_faster { f64::INFINITY } else { thresholds.spill_increase_critical };
+        let steps = [thresholds.spill_increase_warning, critical];
         let frames = [
             pair.bytes("spill_store_bytes", |kernel| kernel.spill_store_bytes, steps),
             pair.bytes("spill_load_bytes", |kernel| kernel.spill_load_bytes, steps),
@@ -61,7 +77,7 @@ pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff
             (Metric::Wavefronts, &before.wavefronts, &after.wavefronts),
         ] {
             diff.changes.extend(accesses::compare(metric, old, new, thresholds));
-            if let Some(why) = Costs::left_out(metric, old, new) {
+            if let Some(why) = Costs::left_out(metric, old, new).filter(|_| work.is_none()) {
                 diff.omit(Omission::UnknownCosts, why);
             }
         }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use ptxlens_report::{AccessKind, Dependency, Figure, Finding, Level, Operation, Space, build};
+use ptxlens_report::{
+    AccessKind, Dependency, Figure, Finding, Level, MudaType, Operation, Space, build,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::snapshot::is_default;
@@ -24,6 +26,12 @@ pub(crate) struct FindingSnapshot {
     /// Whether it rests on estimated registers.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) rests_on_estimate: bool,
+    /// Whether it makes the kernel wrong, and not slow.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) is_defect: bool,
+    /// Whether it holds only if the assumed block is the real one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) assumes_block: bool,
     /// What its rule reads.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) depends_on: Vec<Dependency>,
@@ -77,6 +85,8 @@ pub(crate) fn worst_of_each(findings: &[Finding]) -> Vec<FindingSnapshot> {
         level: group[0].level,
         cost: group.iter().filter_map(|finding| finding.cost).reduce(f64::max).map(rounded),
         rests_on_estimate: group[0].rests_on_estimate,
+        is_defect: group[0].muda_type == MudaType::Defects,
+        assumes_block: false,
         depends_on: group[0].depends_on.clone(),
         raises: group[0].raises,
         access: group[0].access,
@@ -88,7 +98,7 @@ pub(crate) fn worst_of_each(findings: &[Finding]) -> Vec<FindingSnapshot> {
 /// The distinct warnings and errors.
 pub(crate) fn count_faults<'a>(findings: impl Iterator<Item = &'a FindingSnapshot>) -> usize {
     findings
-        .filter(|finding| finding.counts())
+        .filter(|finding| finding.counts() && !finding.assumes_block)
         .map(FindingSnapshot::fault)
         .collect::<BTreeSet<_>>()
         .len()
@@ -114,6 +124,7 @@ impl FindingSnapshot {
                 rule: self.rule.clone(),
                 subject: self.subject.clone(),
                 level: self.level,
+                muda_type: if self.is_defect { MudaType::Defects } else { MudaType::default() },
                 cost: self.cost,
                 rests_on_estimate: self.rests_on_estimate,
             })

@@ -2,15 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ptxlens_report::{Control, Dependency, Figure, Level, Vocabulary};
+use ptxlens_report::{Control, Dependency, Figure, Level, Setting, Vocabulary};
 
 use crate::figures::Pair;
 use crate::finding_snapshot::{Fault, FindingSnapshot};
 use crate::likeness::Likeness;
 use crate::thresholds::growth;
+use crate::work::Growth;
 use crate::{Change, ChangeKind, KernelDiff, KernelSnapshot, Omission, Severity};
 
-pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff) {
+pub(crate) fn compare(
+    pair: Pair<'_>,
+    likeness: &Likeness,
+    work: Option<Growth>,
+    diff: &mut KernelDiff,
+) {
     let covered = |finding: &&FindingSnapshot| likeness.covers(finding);
     let mut old: Vec<_> = pair.before.findings.iter().filter(covered).map(Some).collect();
     let mut new: Vec<_> = pair.after.findings.iter().filter(covered).map(|it| (it, None)).collect();
@@ -23,7 +29,9 @@ pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff
     let pairs = new.into_iter().filter(|(new, old)| {
         old.is_some() || pair.before.was_checked_for(&new.rule) && !old_faults.has_sibling(new)
     });
-    diff.changes.extend(pairs.filter_map(|(new, old)| judge(pair, old, new)));
+    diff.changes.extend(
+        pairs.filter_map(|(new, old)| Some(tempered(pair, work, new, judge(pair, old, new)?))),
+    );
     let mended = old.into_iter().flatten().filter(|finding| {
         finding.counts()
             && pair.after.was_checked_for(&finding.rule)
@@ -36,10 +44,52 @@ pub(crate) fn compare(pair: Pair<'_>, likeness: &Likeness, diff: &mut KernelDiff
 
     let unjudged = pair.after.findings.iter().filter(|it| it.level == Level::Error && !covered(it));
     for error in unjudged {
+        let is_new = pair.before.findings.iter().all(|old| old.rule != error.rule);
+        let was_sought = pair.before.was_checked_for(&error.rule)
+            && (likeness.code || !error.depends_on.contains(&Dependency::Code));
+        if is_new && was_sought && !error.rests_on_estimate {
+            diff.changes.push(change(error, 0.0, figure(error), Severity::Critical));
+            continue;
+        }
         let analyze = pair.vocabulary.control(Control::Analyze);
         let what = format!("the {} error on {}: {analyze} shows it", error.rule, error.subject);
         diff.omit(Omission::UnjudgedError, what);
     }
+}
+
+/// Lowers a critical change to a warning where the finding does not show that the kernel got worse.
+fn tempered(
+    pair: Pair<'_>,
+    work: Option<Growth>,
+    finding: &FindingSnapshot,
+    change: Change,
+) -> Change {
+    let Pair { before, after, vocabulary, .. } = pair;
+    let is_revealed = match finding.raises {
+        Some(Figure::Sectors) => after.sectors.reveals(&before.sectors),
+        Some(Figure::Wavefronts) => after.wavefronts.reveals(&before.wavefronts),
+        _ => false,
+    };
+    let excuse = match finding.level {
+        _ if change.severity != Severity::Critical => return change,
+        _ if finding.assumes_block => {
+            let [x, y, z] = after.block;
+            let block = vocabulary.name(Setting::Block);
+            let change = change.noting(format!("both sides were checked under an assumed block of {x}x{y}x{z}: pass {block} to be sure"));
+            let lost_barrier = after.synchronizations < before.synchronizations;
+            return Change {
+                severity: if lost_barrier { Severity::Critical } else { Severity::Warning },
+                ..change
+            };
+        }
+        Level::Error => return change,
+        _ if finding.is_defect => return change,
+        _ if work.is_some_and(Growth::is_faster) => "the kernel is faster all the same",
+        _ if work.is_some_and(Growth::may_be_faster) => "the kernel may be faster all the same",
+        _ if is_revealed => "this cost was not known in the baseline, and may have been as high",
+        _ => return change,
+    };
+    Change { severity: Severity::Warning, ..change }.noting(excuse)
 }
 
 /// Gives each new finding that has no counterpart yet the first old one of its key that is left.
@@ -81,16 +131,17 @@ impl<'a> Faults<'a> {
 
 /// A kernel with no baseline fails only on an error.
 pub(crate) fn of_added(kernel: &KernelSnapshot, vocabulary: Vocabulary) -> Vec<Change> {
-    let changes = kernel.findings.iter().filter(|finding| finding.counts()).map(|finding| {
-        let is_error = finding.level == Level::Error;
-        let severity = if is_error { Severity::Critical } else { Severity::Warning };
-        let change = change(finding, 0.0, figure(finding), severity);
-        if is_error && finding.rests_on_estimate {
-            change.within_estimate_error(vocabulary)
-        } else {
-            change
-        }
-    });
+    let changes =
+        kernel.findings.iter().filter(|it| it.counts() && !it.assumes_block).map(|finding| {
+            let is_error = finding.level == Level::Error;
+            let severity = if is_error { Severity::Critical } else { Severity::Warning };
+            let change = change(finding, 0.0, figure(finding), severity);
+            if is_error && finding.rests_on_estimate {
+                change.within_estimate_error(vocabulary)
+            } else {
+                change
+            }
+        });
     changes.collect()
 }
 

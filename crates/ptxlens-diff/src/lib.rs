@@ -3,23 +3,28 @@
 mod accesses;
 mod budget;
 mod compare;
+mod coverage;
 mod figures;
 mod finding_snapshot;
 mod findings;
 mod format1;
 mod likeness;
 mod load;
+mod losses;
 mod matching;
 mod names;
 mod omission;
+mod resemblance;
 mod save;
 mod snapshot;
 mod thresholds;
 mod trueno;
 mod verdict;
+mod work;
 
 pub use budget::Budget;
 pub use compare::{Comparer, check_report, compare_reports, compare_snapshots, compare_variants};
+pub use coverage::{Coverage, Gap};
 pub use format1::migrate_finding;
 pub use load::LoadError;
 pub use names::{stable_name, without_signature};

@@ -1,4 +1,5 @@
-//! What can be compared between two analyses of a kernel. A difference in how they were made is no change in it.
+//! What can be compared between two analyses of a kernel. A changed launch is part of a change, and is compared across.
+//! A difference in what is known is no change in the kernel.
 
 use ptxlens_report::Dependency;
 
@@ -9,9 +10,11 @@ pub(crate) struct Likeness {
     pub(crate) registers: bool,
     pub(crate) occupancy: bool,
     pub(crate) accesses: bool,
+    /// False if one side has a known block, and the other an assumed one that differs.
+    pub(crate) block: bool,
     barriers: bool,
     /// Whether both sides have PTX.
-    code: bool,
+    pub(crate) code: bool,
 }
 
 impl Likeness {
@@ -39,33 +42,29 @@ impl Likeness {
             None if !after.unchecked_rules.is_empty() => Omission::OverBudget,
             _ => Omission::RegisterSource,
         };
-        let registers = alike(source, of_registers, "the registers are", register_origin)
-            && alike(Omission::MaxRegisters, of_registers, "-maxrregcount is", |kernel| {
-                given(kernel.max_registers)
-            });
-        let of_block = "occupancy, access costs and their findings";
-        let block = alike(Omission::Block, of_block, "the block is", |kernel| {
-            kernel.block.map(|size| size.to_string()).join("x")
-        });
+        let registers = alike(source, of_registers, "the registers are", register_origin);
         let of_arguments = "access costs and their findings";
         let arguments = !code
             || alike(Omission::Arguments, of_arguments, "the arguments are", |kernel| {
                 let values = kernel.arguments.iter().map(|(name, value)| format!("{name}={value}"));
                 given(values.reduce(|all, next| format!("{all}, {next}")))
             });
-        // Triton works the size out from the kernel, so a change in it is a change in the kernel.
-        let is_compiled = before.dynamic_shared_from_triton && after.dynamic_shared_from_triton;
         let of_shared = "occupancy and its findings";
-        let shared = is_compiled
-            || alike(Omission::DynamicShared, of_shared, "dynamic shared memory is", |kernel| {
-                given(kernel.dynamic_shared_bytes.map(|bytes| format!("{bytes} bytes")))
+        let shared =
+            alike(Omission::DynamicShared, of_shared, "dynamic shared memory is", |kernel| {
+                if kernel.dynamic_shared_bytes.is_some() { "known" } else { "not given" }.to_owned()
             });
-        let barriers = !block
-            || alike(Omission::AssumedBlock, "findings about barriers", "the block is", |kernel| {
-                if kernel.block_assumed { "assumed" } else { "known" }.to_owned()
-            });
+        let block = before.block == after.block
+            || alike(
+                Omission::AssumedBlock,
+                "occupancy, access costs and their findings",
+                "the block is",
+                |kernel| if kernel.block_assumed { "assumed" } else { "known" }.to_owned(),
+            );
+        // Older versions did not look for races under an assumed block.
+        let barriers = block && !(before.block_assumed && before.predates_work());
         let occupancy = registers && block && shared;
-        Self { registers, occupancy, accesses: code && block && arguments, barriers, code }
+        Self { registers, occupancy, accesses: code && block && arguments, barriers, code, block }
     }
 
     /// Whether both sides would have had this finding if both had its cause.

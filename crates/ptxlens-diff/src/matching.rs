@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
-use crate::KernelSnapshot;
 use crate::names::{stable_name, without_signature};
+use crate::{KernelSnapshot, resemblance};
 
 /// Files that agree in this many last parts of their paths, and not in all, are not told apart.
 const MOST_PATH_PARTS: usize = 64;
@@ -35,12 +35,16 @@ pub(crate) fn by_name(before: &[KernelSnapshot], after: &[KernelSnapshot]) -> Ve
     for (round, naming) in NAMINGS.into_iter().enumerate() {
         matcher.pair(|kernel| Some(naming(kernel)), NAMINGS[..round].last().copied());
     }
+    matcher.pair_across_launches_and_archs();
+    resemblance::pair(before, after, &mut matcher.found);
     matcher.found
 }
 
 /// The same, whatever the names are.
 pub(crate) fn by_arch(before: &[KernelSnapshot], after: &[KernelSnapshot]) -> Vec<Option<usize>> {
     let mut matcher = Matcher::new(before, after);
+    matcher.pair(|_| Some(()), None);
+    matcher.has_archs = false;
     matcher.pair(|_| Some(()), None);
     matcher.found
 }
@@ -51,6 +55,7 @@ struct Matcher<'a> {
     taken: Vec<bool>,
     /// A trueno-explain report names no architecture.
     has_archs: bool,
+    has_launches: bool,
 }
 
 struct Side<'a> {
@@ -95,7 +100,7 @@ impl<'a> Side<'a> {
     fn is_one_candidate(&self, indices: &[usize]) -> bool {
         let identity = |&index: &usize| {
             let kernel = &self.kernels[index];
-            (&kernel.file, &kernel.name, &kernel.arch)
+            (&kernel.file, &kernel.name, &kernel.arch, &kernel.launch)
         };
         indices.windows(2).all(|pair| identity(&pair[0]) == identity(&pair[1]))
     }
@@ -107,6 +112,7 @@ impl<'a> Matcher<'a> {
             sides: [Side::new(before), Side::new(after)],
             found: vec![None; after.len()],
             taken: vec![false; before.len()],
+            has_launches: true,
             has_archs: !before.iter().chain(after).any(|kernel| kernel.unsaved.is_from_trueno),
         }
     }
@@ -123,9 +129,12 @@ impl<'a> Matcher<'a> {
         let new = (0..self.found.len()).filter(|&i| self.found[i].is_none()).map(|i| (1, i));
         for (side, index) in old.chain(new) {
             let kernel = &self.sides[side].kernels[index];
-            let arch = self.has_archs.then_some(&kernel.arch);
+            let setting = (
+                self.has_archs.then_some(&kernel.arch),
+                self.has_launches.then_some(&kernel.launch),
+            );
             if let Some(name) = naming(kernel) {
-                namesakes.entry((name, arch)).or_default()[side].push(index);
+                namesakes.entry((name, setting)).or_default()[side].push(index);
             }
         }
 
@@ -163,6 +172,15 @@ impl<'a> Matcher<'a> {
                 }
             }
         }
+    }
+
+    /// A kernel that is left over on both sides under one name has had its launch renamed, or is built for another
+    /// architecture.
+    fn pair_across_launches_and_archs(&mut self) {
+        self.has_launches = false;
+        self.pair(|kernel| Some(NAMINGS[1](kernel)), None);
+        (self.has_launches, self.has_archs) = (true, false);
+        self.pair(|kernel| Some(NAMINGS[1](kernel)), None);
     }
 
     /// Variants of one label are numbered by size, so an edit to one can renumber the others. Those are found by their

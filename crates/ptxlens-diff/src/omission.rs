@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Gap;
+
 /// Why something is in a kernel's [`left_out`](crate::KernelDiff::left_out).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -18,15 +20,15 @@ pub enum Omission {
     OverBudgetInBaseline,
     /// The registers are estimated, exact, from before linking or unknown on one side only.
     RegisterSource,
-    /// The sides have different limits on registers.
+    /// The sides have different limits on registers. Only a stored verdict has this.
     MaxRegisters,
-    /// They have different blocks.
+    /// They have different blocks. Only a stored verdict has this: blocks are now compared across.
     Block,
     /// Only one side's block is assumed.
     AssumedBlock,
     /// They have different arguments.
     Arguments,
-    /// They have different sizes of dynamic shared memory.
+    /// Only one side knows its dynamic shared memory.
     DynamicShared,
     /// Only one side knows its spills.
     UnknownSpills,
@@ -38,11 +40,26 @@ pub enum Omission {
     UnjudgedError,
     /// A side is a report of trueno-explain, which has few figures.
     TruenoReport,
+    /// The work of the current side is not known.
+    UnknownWork,
+    /// Only the baseline lacks its work.
+    NoWorkInBaseline,
+    /// The plausible ways to compare the work disagree.
+    AmbiguousWork,
 }
 
 impl Omission {
     /// Whether it ends once the baseline is written from the current side. One that the current side causes does not.
     pub fn ends_with_update(self) -> bool {
-        !matches!(self, Self::NoPtx | Self::OverBudget)
+        self.gap() == Gap::Baseline
+    }
+
+    pub(crate) fn gap(self) -> Gap {
+        match self {
+            Self::NoPtx => Gap::Ptx,
+            Self::OverBudget | Self::UnknownWork => Gap::Analysis,
+            Self::AmbiguousWork => Gap::Grid,
+            _ => Gap::Baseline,
+        }
     }
 }

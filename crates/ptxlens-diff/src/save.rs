@@ -18,9 +18,9 @@ impl Snapshot {
                 (kernel.name, kernel.demangled_name) = (stable, None);
             }
         }
-        sorted
-            .kernels
-            .sort_by(|a, b| (&a.file, &a.name, &a.arch).cmp(&(&b.file, &b.name, &b.arch)));
+        sorted.kernels.sort_by(|a, b| {
+            (&a.file, &a.name, &a.arch, &a.launch).cmp(&(&b.file, &b.name, &b.arch, &b.launch))
+        });
         let mut bytes = Vec::new();
         let mut serializer = Serializer::with_formatter(&mut bytes, Layout::default());
         sorted.serialize(&mut serializer).expect("every key is a string");

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use ptxlens_report::{
-    FunctionFrame, KernelReport, Limiter, Metric, RegisterSource, Report, SourceLocation,
+    CodeDigest, FunctionFrame, KernelReport, Limiter, Metric, RegisterSource, Report,
+    SourceLocation,
 };
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -11,6 +12,7 @@ use crate::accesses::Costs;
 use crate::finding_snapshot::{FindingSnapshot, count_faults, worst_of_each};
 use crate::format1;
 use crate::thresholds::rounded;
+use crate::work::WorkSnapshot;
 
 /// The version of the baseline format. A field that older baselines may lack needs no new one.
 pub(crate) const BASELINE_VERSION: u32 = 1;
@@ -62,6 +64,18 @@ pub struct KernelSnapshot {
     /// The version of ptxas that exact figures come from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) ptxas_version: Option<String>,
+    /// What it is recognised by under another name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) digest: Option<CodeDigest>,
+    /// What tells this launch from the kernel's others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) launch: Option<String>,
+    /// Blocks in x, y and z, if they were given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) grid: Option<[u32; 3]>,
+    /// The parameters that Triton knows to be multiples of 16.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) divisible: Vec<String>,
     /// Threads per block in x, y and z.
     pub(crate) block: [u32; 3],
     /// Whether `block` is only assumed.
@@ -118,6 +132,18 @@ pub struct KernelSnapshot {
     pub(crate) sectors: Costs,
     /// Shared accesses, counted by `cost/ideal`.
     pub(crate) wavefronts: Costs,
+    /// What it asks of the hardware.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) work: Option<WorkSnapshot>,
+    /// Why that is not known. A baseline from before work was counted has neither.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) work_unknown: Option<String>,
+    /// Barriers, fences and waits in the code.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) synchronizations: u32,
+    /// The words of a later ISA that it uses.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) unmodelled: Vec<String>,
     /// The worst finding of each rule and subject.
     pub(crate) findings: Vec<FindingSnapshot>,
     /// The rules that did not see all of the kernel.
@@ -135,6 +161,7 @@ pub struct KernelSnapshot {
 pub(crate) struct Unsaved {
     pub(crate) start: Place,
     pub(crate) register_peak: Option<Place>,
+    pub(crate) costliest: Option<Place>,
     pub(crate) declared: Option<Declared>,
     pub(crate) is_from_trueno: bool,
 }
@@ -192,6 +219,9 @@ impl KernelSnapshot {
         // A line of the PTX inside a binary is no place in its file.
         let in_file = |line: Option<u32>| line.filter(|_| kernel.ptx_file.is_none());
         let mut findings = worst_of_each(&kernel.warnings);
+        let tentative = worst_of_each(&kernel.under_assumed_block).into_iter();
+        findings
+            .extend(tentative.map(|finding| FindingSnapshot { assumes_block: true, ..finding }));
         for finding in findings.iter_mut().filter_map(|finding| finding.in_full.as_mut()) {
             finding.line = in_file(finding.line);
         }
@@ -205,6 +235,14 @@ impl KernelSnapshot {
             arch: kernel.arch.clone(),
             compiler: kernel.compiler.clone(),
             ptxas_version: kernel.ptxas_version.clone(),
+            digest: kernel.digest.clone(),
+            launch: launch.name.clone(),
+            grid: launch.grid,
+            divisible: kernel.divisible_parameters.clone(),
+            work: kernel.work.as_ref().map(WorkSnapshot::from),
+            work_unknown: kernel.work_unknown.clone(),
+            synchronizations: kernel.instruction_mix.get("synchronization").copied().unwrap_or(0),
+            unmodelled: kernel.unmodelled.iter().map(|word| word.name.clone()).collect(),
             block: launch.block,
             block_assumed: launch.block_assumed,
             dynamic_shared_bytes: launch.dynamic_shared_bytes,
@@ -234,6 +272,11 @@ impl KernelSnapshot {
                     line: in_file(Some(peak.line)),
                     source: peak.source.clone(),
                 }),
+                costliest: kernel
+                    .work
+                    .as_ref()
+                    .and_then(|work| work.lines.first())
+                    .map(|it| Place { line: in_file(Some(it.line)), source: it.source.clone() }),
                 ..Unsaved::default()
             },
         };
@@ -283,6 +326,15 @@ impl KernelSnapshot {
     /// What Triton variants of one label are numbered by.
     pub(crate) fn size(&self) -> (Option<u32>, Option<u64>, Option<u32>) {
         (self.instructions, self.dynamic_shared_bytes, self.registers)
+    }
+
+    /// Whether it is from a version that counted no work.
+    pub(crate) fn predates_work(&self) -> bool {
+        self.work.is_none() && self.work_unknown.is_none()
+    }
+
+    pub(crate) fn known_accesses(&self) -> u64 {
+        self.sectors.known_count() + self.wavefronts.known_count()
     }
 
     pub(crate) fn has_estimate(&self) -> bool {

@@ -1,20 +1,27 @@
 //! How much worse is too much.
 
+use std::collections::BTreeSet;
+
 use crate::Severity;
 
 /// Lists each threshold once, for its field, its default and its name.
 macro_rules! thresholds {
     ($($(#[$doc:meta])* $name:ident = $default:literal,)*) => {
         /// Where a change becomes a `Warning` or `Critical`. Infinity switches a step off.
+        ///
+        /// Where the work of both sides is known, those for registers, instructions, occupancy and accesses apply only
+        /// once they are set, or differ from their defaults.
         #[derive(Clone, Debug, PartialEq)]
         #[non_exhaustive]
         pub struct DiffThresholds {
             $($(#[$doc])* pub $name: f64,)*
+            /// Those that [`set`](Self::set) has set.
+            explicit: BTreeSet<String>,
         }
 
         impl Default for DiffThresholds {
             fn default() -> Self {
-                Self { $($name: $default,)* }
+                Self { $($name: $default,)* explicit: BTreeSet::new() }
             }
         }
 
@@ -33,6 +40,10 @@ macro_rules! thresholds {
 }
 
 thresholds! {
+    /// Growth in the cycles of a kernel's work over this percentage is a warning.
+    cycles_increase_warning = 10.0,
+    /// Growth in the cycles of a kernel's work over this percentage is critical.
+    cycles_increase_critical = 25.0,
     /// Growth in registers over this percentage is a warning.
     register_increase_warning = 10.0,
     /// Growth in registers over this percentage is critical.
@@ -84,7 +95,27 @@ impl DiffThresholds {
             return Err(ThresholdError::OutOfRange(name.to_owned()));
         }
         *field = value;
+        self.explicit.insert(name.replace('-', "_"));
         Ok(())
+    }
+
+    /// The same with only those static steps on that somebody chose.
+    pub(crate) fn beside_known_work(&self) -> Self {
+        let (mut chosen, mut defaults) = (self.clone(), Self::default());
+        let is_static = |name: &&&str| {
+            ["register_increase", "instruction", "occupancy", "access"]
+                .iter()
+                .any(|start| name.starts_with(start))
+        };
+        for &name in
+            Self::NAMES.iter().filter(is_static).filter(|&&name| !self.explicit.contains(name))
+        {
+            let default = defaults.field(name).copied();
+            if let Some(step) = chosen.field(name).filter(|step| Some(**step) == default) {
+                *step = f64::INFINITY;
+            }
+        }
+        chosen
     }
 
     pub(crate) fn is_negligible(&self, before: f64, after: f64) -> bool {

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::snapshot::Place;
 use crate::thresholds::growth;
-use crate::{KernelSnapshot, Omission};
+use crate::work::CYCLES;
+use crate::{Coverage, Gap, KernelSnapshot, Omission};
 
 /// What `diff` and `check` find.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,6 +28,9 @@ pub struct DiffReport {
     pub notes: Vec<String>,
     /// The inputs that could not be analysed. With any, the verdict is only on the others.
     pub failed_inputs: Vec<String>,
+    /// How many kernels were fully guarded, and what would guard the rest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
     /// The kernels of the current side in their order, then the removed ones.
     pub kernels: Vec<KernelDiff>,
 }
@@ -50,10 +54,18 @@ pub struct KernelDiff {
     pub file: Option<String>,
     /// Its architecture. A trueno-explain report names none.
     pub arch: Option<String>,
+    /// The name of its launch, if it has several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub launch: Option<String>,
+    /// The architecture of the baseline, if that is another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline_arch: Option<String>,
     /// The sides that have it.
     pub presence: Presence,
     /// Whether any of its changes is critical.
     pub has_regression: bool,
+    /// Whether its work fell or a defect went, with no regression.
+    pub is_improved: bool,
     /// Its critical changes and warnings, counted.
     pub summary: String,
     /// Worst first.
@@ -63,6 +75,9 @@ pub struct KernelDiff {
     /// The reason for each entry of `left_out`, in the same order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub omissions: Vec<Omission>,
+    /// What keeps it from being fully guarded.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<Gap>,
 }
 
 /// One figure or finding that differs.
@@ -126,6 +141,8 @@ pub enum ChangeKind {
     Budget,
     /// A kernel of the baseline that `check` did not find.
     Removal,
+    /// Something that the kernel had and has lost, such as tensor cores.
+    Loss,
 }
 
 /// The sides that have a kernel.
@@ -144,15 +161,30 @@ pub enum Presence {
 }
 
 impl DiffReport {
-    pub(crate) fn new(mut kernels: Vec<KernelDiff>, notes: Vec<String>) -> Self {
+    /// Whether some kernel is on both sides. Without one, the lack of a regression means nothing.
+    pub fn has_common_kernel(&self) -> bool {
+        self.kernels.iter().any(|kernel| kernel.presence == Presence::Both)
+    }
+
+    pub(crate) fn new(
+        mut kernels: Vec<KernelDiff>,
+        notes: Vec<String>,
+        vocabulary: Vocabulary,
+    ) -> Self {
         for kernel in &mut kernels {
-            // A finding is the cause of the figures beside it, so it goes first among equals.
+            // Among equals the cycles go first, and then a finding, which is the cause of the figures beside it.
             kernel.changes.sort_by_key(|change| {
                 let is_cause = change.finding.is_some();
-                (Reverse(change.severity), change.is_improvement, !is_cause)
+                (
+                    Reverse(change.severity),
+                    change.metric != CYCLES,
+                    change.is_improvement,
+                    !is_cause,
+                )
             });
             let tally = Tally::of(&kernel.changes);
             (kernel.has_regression, kernel.summary) = (tally.has_regression(), tally.summary());
+            kernel.is_improved &= !kernel.has_regression;
         }
         let tally = Tally::of(kernels.iter().flat_map(|kernel| &kernel.changes));
         Self {
@@ -162,6 +194,7 @@ impl DiffReport {
             summary: tally.summary(),
             notes,
             failed_inputs: Vec::new(),
+            coverage: Some(Coverage::of(&kernels, vocabulary)),
             kernels,
         }
     }
@@ -198,6 +231,7 @@ impl KernelDiff {
             variant: kernel.variant.clone(),
             file: known(&kernel.file),
             arch: known(&kernel.arch),
+            launch: kernel.launch.clone(),
             presence,
             ..Self::default()
         }

@@ -82,22 +82,31 @@ impl Rates {
         let on_card = |cycles: f64| cycles / self.share_of_card;
         let bytes = |sectors: f64| sectors * f64::from(SECTOR_BYTES);
         match resource {
-            Resource::Issue => on_multiprocessors((counts.warp_instructions + counts.spill_requests) / SCHEDULERS),
+            Resource::Issue => {
+                on_multiprocessors((counts.warp_instructions + counts.spill_requests) / SCHEDULERS)
+            }
             Resource::F32 => on_multiprocessors(counts.f32_instructions / self.f32_rate),
             Resource::F64 => on_multiprocessors(counts.f64_instructions / self.f64_rate),
             Resource::F16 => on_multiprocessors(counts.f16_instructions / self.f16_rate),
-            Resource::Special => on_multiprocessors(counts.special_instructions * f64::from(WARP_SIZE) / SPECIAL_FUNCTION_UNITS),
+            Resource::Special => on_multiprocessors(
+                counts.special_instructions * f64::from(WARP_SIZE) / SPECIAL_FUNCTION_UNITS,
+            ),
             Resource::Tensor => {
-                let each = counts.tensor_flops.iter().map(|(&unit, flops)| flops / self.tensor_rate(unit));
+                let each =
+                    counts.tensor_flops.iter().map(|(&unit, flops)| flops / self.tensor_rate(unit));
                 on_multiprocessors(each.fold(0.0, |sum, cycles| sum + cycles))
             }
             Resource::LoadStore => {
-                let wavefronts = counts.shared_load_wavefronts + counts.shared_store_wavefronts + counts.other_wavefronts;
+                let wavefronts = counts.shared_load_wavefronts
+                    + counts.shared_store_wavefronts
+                    + counts.other_wavefronts;
                 let requests = (counts.memory_requests + counts.spill_requests) / self.request_rate;
                 on_multiprocessors(requests.max(wavefronts + counts.spill_requests))
             }
             Resource::L2 => on_card(bytes(counts.l2_sectors) / self.l2_bytes),
-            Resource::Dram => on_card(bytes(counts.dram_sectors) * self.gigahertz / self.gpu.bandwidth_gbs()),
+            Resource::Dram => {
+                on_card(bytes(counts.dram_sectors) * self.gigahertz / self.gpu.bandwidth_gbs())
+            }
             Resource::Atomics => {
                 let spread = counts.atomic_updates * L2_SLICE_BYTES / self.l2_bytes;
                 on_card(spread.max(counts.serial_updates))

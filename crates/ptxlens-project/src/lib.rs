@@ -13,7 +13,7 @@ mod gate;
 
 pub use analysis::{Outcome, analyze_paths};
 pub use files::{Repository, changed_source_lines, source_lines, write_atomically};
-pub use gate::{CONFIG_FILE, Error, Project};
+pub use gate::{CONFIG_FILE, Draft, Error, Project};
 pub use inputs::{Cause, Extracted, Failure, extract};
 pub use ptxlens_diff::{DiffReport, DiffThresholds};
 pub use ptxlens_toolchain::Ptxas;

@@ -13,6 +13,7 @@ pub(crate) fn eventful(diff: &DiffReport) -> Vec<&KernelDiff> {
         !kernel.changes.is_empty()
             || kernel.presence != Presence::Both
             || kernel.baseline_name.is_some()
+            || kernel.baseline_arch.is_some()
     };
     let mut kernels: Vec<_> = diff.kernels.iter().filter(is_eventful).collect();
     kernels.sort_by_key(|kernel| Reverse(kernel.changes.iter().map(|it| it.severity).max()));
@@ -60,13 +61,39 @@ pub(crate) fn totals(diff: &DiffReport) -> String {
     format!("{}; {}", diff.summary, listed(&parts))
 }
 
+/// `1 of 3 kernels fully guarded: 2 need --block`. A stored verdict may not say.
+pub(crate) fn coverage(diff: &DiffReport) -> Option<String> {
+    let coverage = diff.coverage.as_ref()?;
+    let guarded =
+        format!("{} of {} fully guarded", coverage.guarded, count_of(coverage.kernels, "kernel"));
+    Some(if coverage.remedies.is_empty() {
+        guarded
+    } else {
+        format!("{guarded}: {}", coverage.remedies.join("; "))
+    })
+}
+
+/// Its launch and what it was compared with, where those are not plain.
+pub(crate) fn counterpart(
+    kernel: &KernelDiff,
+    name: impl Fn(&str) -> String,
+) -> impl Iterator<Item = String> {
+    let launch = kernel.launch.as_deref().map(|launch| format!("launch {}", name(launch)));
+    let other = [&kernel.baseline_name, &kernel.baseline_arch]
+        .map(|it| it.as_deref().map(|it| format!("against {}", name(it))));
+    launch.into_iter().chain(other.into_iter().flatten())
+}
+
+pub(crate) fn plain_counterpart(kernel: &KernelDiff) -> impl Iterator<Item = String> {
+    counterpart(kernel, str::to_owned)
+}
+
 pub(crate) fn kernel_status(kernel: &KernelDiff) -> &'static str {
-    let is_better = !kernel.changes.is_empty() && kernel.changes.iter().all(|it| it.is_improvement);
     match kernel.presence {
         Presence::Added => "added",
         Presence::Removed => "removed",
         _ if kernel.has_regression => "regressed",
-        _ if is_better => "improved",
+        _ if kernel.is_improved => "improved",
         _ => "changed",
     }
 }
@@ -93,6 +120,13 @@ pub(crate) fn label(metric: &str) -> (&str, &'static str) {
         "spill_load_bytes" => ("spill loads", " bytes"),
         "sectors_over_ideal" => ("global sectors over the ideal", "x"),
         "wavefronts_over_ideal" => ("shared wavefronts over the ideal", "x"),
+        "access_width" => ("the mean width of global accesses", " bytes"),
+        "tensor_cores" => ("tensor cores are no longer used", ""),
+        "async_copies" => ("asynchronous copies are no longer used", ""),
+        "divisibility_hint" => ("a divisibility hint is lost", ""),
+        "known_costs" => ("a cost that was known is now unknown", ""),
+        "known_work" => ("its work was known, and is now unknown", ""),
+        "modelled_instructions" => ("a new instruction is not modelled", ""),
         "kernel_removed" => ("the kernel is gone", ""),
         rule => (rule, ""),
     }
@@ -108,7 +142,7 @@ pub(crate) fn headline(change: &Change) -> String {
         format!(" ({}{}%)", if percent < 0.0 { "-" } else { "+" }, decimal(percent.abs()))
     });
     match (change.kind, &change.finding) {
-        (ChangeKind::Removal, _) => name.to_owned(),
+        (ChangeKind::Removal | ChangeKind::Loss, _) => name.to_owned(),
         (ChangeKind::Budget, _) if change.current.is_none() => {
             format!("{name}: the budget is {old}{unit}")
         }

@@ -1,6 +1,6 @@
 //! A kernel's main figures with their marks, for the tables of every format. `None` is unknown.
 
-use ptxlens_report::{KernelReport, Level, RegisterSource, Setting, Vocabulary};
+use ptxlens_report::{KernelReport, Level, RegisterSource, Setting, Space, Vocabulary};
 
 use crate::findings::{findings_at, why_unchecked};
 use crate::words::{count_of, grouped, percent};
@@ -41,9 +41,16 @@ pub(crate) fn shared(kernel: &KernelReport) -> Option<String> {
     Some(format!("{}{}{more}", bound_mark(kernel), grouped(shared_bytes(kernel)?)))
 }
 
+/// `None` where most global accesses have no known cost, since the others do not speak for the kernel.
+pub(crate) fn coalesced_ratio(kernel: &KernelReport) -> Option<f64> {
+    let global = kernel.accesses.iter().filter(|access| access.space != Space::Shared);
+    let known = global.clone().filter(|access| access.cost.is_some()).count();
+    kernel.memory.coalesced_ratio.filter(|_| 2 * known >= global.count())
+}
+
 /// Rounded down, so that only the ideal reads as 100%.
 pub(crate) fn coalescing(kernel: &KernelReport) -> Option<String> {
-    Some(format!("{}%", (kernel.memory.coalesced_ratio? * 100.0).floor()))
+    Some(format!("{}%", (coalesced_ratio(kernel)? * 100.0).floor()))
 }
 
 /// `1E 2W`

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use ptxlens_report::{KernelReport, Level, Report};
+use ptxlens_report::{Finding, KernelReport, Level, Report};
 
 use crate::name::Name;
 use crate::words::count_of;
@@ -19,16 +19,31 @@ pub(crate) fn findings_at(kernel: &KernelReport, level: Level) -> usize {
     kernel.warnings.iter().filter(|finding| finding.level == level).count()
 }
 
-/// Errors, then warnings, then idle warps, then wasted sectors, then registers.
+/// Errors, then the share of the cycles that waste takes, then warnings, then idle warps, then wasted sectors, then registers.
 fn badness(kernel: &KernelReport) -> impl Ord + use<> {
+    // Waste of unknown share, or of the whole kernel, may be all of it.
+    let warnings = kernel.warnings.iter().filter(|finding| finding.level == Level::Warning);
+    let wasted = warnings.map(|finding| finding.share.unwrap_or(1.0));
     let lost = |share: Option<f64>| share.map_or(0, |share| ((1.0 - share) * 1000.0) as u32);
     (
         findings_at(kernel, Level::Error),
+        (wasted.fold(0.0, f64::max) * 100.0) as u32,
         findings_at(kernel, Level::Warning),
         lost(kernel.estimated_occupancy),
         lost(kernel.memory.coalesced_ratio),
         kernel.registers.per_thread,
     )
+}
+
+/// What a finding costs, with its share of the cycles.
+pub(crate) fn impact(finding: &Finding) -> String {
+    match finding.share {
+        None => finding.impact.clone(),
+        Some(..0.01) => format!("{}; under 1% of the cycles are spent here", finding.impact),
+        Some(share) => {
+            format!("{}; about {:.0}% of the cycles are spent here", finding.impact, share * 100.0)
+        }
+    }
 }
 
 /// What to say of a kernel with no findings, if some rules could not run.

@@ -31,6 +31,8 @@ pub enum Control {
     PtxasPath,
     /// The option that says how long ptxas may take.
     PtxasTimeLimit,
+    /// The command that writes a configuration, with what each kernel lacks.
+    Init,
 }
 
 /// In plain words, as a noun phrase.
@@ -49,6 +51,7 @@ impl fmt::Display for Control {
             Self::PtxasLog => "the log reader",
             Self::PtxasPath => "a path",
             Self::PtxasTimeLimit => "its time limit",
+            Self::Init => "a new configuration",
         })
     }
 }

@@ -3,8 +3,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::{
-    Access, Detail, Finding, Launch, Loop, Memory, Occupancy, Registers, Roofline, SCHEMA_VERSION,
-    Setting, Work,
+    Access, CodeDigest, Detail, Finding, Launch, Loop, Memory, Occupancy, Registers, Roofline,
+    SCHEMA_VERSION, Setting, Work,
 };
 
 records! {
@@ -49,6 +49,15 @@ records! {
         pub target: String,
         /// The architecture that the figures are for, such as `sm_80`.
         pub arch: String,
+        /// What it is recognised by under another name.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub digest: Option<CodeDigest>,
+        /// In a Triton cache, the names of its parameters in the source.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub parameter_names: Vec<String>,
+        /// Those that Triton knows to be multiples of 16.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub divisible_parameters: Vec<String>,
         /// The compiler that the PTX names in its opening comment.
         pub compiler: Option<String>,
         /// The version of ptxas that exact figures come from.
@@ -72,6 +81,10 @@ records! {
         pub work_unknown: Option<String>,
         /// The muda found, worst first.
         pub warnings: Vec<Finding>,
+        /// Defects that it has if its block, which is only assumed, is the real one. The gate fails on one that comes
+        /// with the loss of a barrier.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub under_assumed_block: Vec<Finding>,
         /// The rules that did not see all of the kernel, because the analysis reached a budget.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub unchecked_rules: Vec<String>,

@@ -3,6 +3,9 @@ use std::collections::BTreeMap;
 records! {
     /// How a kernel is taken to be launched.
     pub struct Launch {
+        /// What tells it from the kernel's other launches, if it has several.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub name: Option<String>,
         /// Threads per block in x, y and z.
         pub block: [u32; 3],
         /// Where `block` comes from.

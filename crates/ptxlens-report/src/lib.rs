@@ -58,6 +58,7 @@ macro_rules! choices {
 
 mod control;
 mod detail;
+mod digest;
 mod finding;
 mod kernel;
 mod launch;
@@ -72,6 +73,7 @@ mod work;
 
 pub use control::*;
 pub use detail::*;
+pub use digest::*;
 pub use finding::*;
 pub use kernel::*;
 pub use launch::*;

@@ -9,7 +9,7 @@ records! {
         pub arithmetic_intensity: Option<f64>,
         /// The card's peak for `unit`.
         pub theoretical_peak_gflops: Option<f64>,
-        /// Whether the intensity lies below the ridge point.
+        /// Whether memory bounds it: by the kernel's `work`, which knows of caches, or else by the ridge point.
         pub memory_bound: Option<bool>,
         /// Floating-point operations per thread.
         pub flops: Option<f64>,

@@ -29,6 +29,8 @@ records! {
         /// Whether much of the work is in a loop whose trip count is assumed, because it depends on data.
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         pub assumes_trips: bool,
+        /// The accesses whose addresses or sizes are not known.
+        pub unknown_accesses: u32,
         /// The counts under other assumptions: larger stand-ins, and the worst cost for addresses that are not known.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub alternative: Option<Counts>,
@@ -201,7 +203,10 @@ impl Resource {
 impl Counts {
     /// Adds `other`, so many times. `access_width` is a mean, and stays as it is.
     pub fn add(&mut self, other: &Self, times: f64) {
-        self.totals().into_iter().zip(other.clone().totals()).for_each(|(own, more)| *own += *more * times);
+        self.totals()
+            .into_iter()
+            .zip(other.clone().totals())
+            .for_each(|(own, more)| *own += *more * times);
         for (&unit, flops) in &other.tensor_flops {
             *self.tensor_flops.entry(unit).or_default() += flops * times;
         }
@@ -209,7 +214,9 @@ impl Counts {
 
     /// Rounds each count to so many decimals.
     pub fn round(&mut self, decimals: i32) {
-        let round = |count: &mut f64| *count = (*count * 10f64.powi(decimals)).round() / 10f64.powi(decimals);
+        let round = |count: &mut f64| {
+            *count = (*count * 10f64.powi(decimals)).round() / 10f64.powi(decimals)
+        };
         self.totals().into_iter().for_each(round);
         self.tensor_flops.values_mut().chain([&mut self.access_width]).for_each(round);
     }

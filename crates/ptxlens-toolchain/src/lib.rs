@@ -12,4 +12,4 @@ pub use binary::{
 pub use error::Error;
 pub use log::Log;
 pub use ptxas::Ptxas;
-pub use triton::TritonMetadata;
+pub use triton::{TritonMetadata, TritonParameter};

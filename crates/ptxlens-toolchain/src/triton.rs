@@ -15,6 +15,16 @@ pub struct TritonMetadata {
     shared: u64,
 }
 
+/// A parameter of a Triton kernel that is not a constant of its compilation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TritonParameter {
+    /// Its name in the source.
+    pub name: String,
+    /// Whether the kernel was compiled for multiples of 16.
+    pub is_divisible: bool,
+}
+
 impl TritonMetadata {
     /// `None` if the text is something else, and an error if it is Triton's but damaged.
     pub fn parse(json: &str) -> Result<Option<Self>, BinaryError> {
@@ -34,6 +44,17 @@ impl TritonMetadata {
     /// Dynamic shared memory per block.
     pub fn shared_bytes(&self) -> u64 {
         self.shared
+    }
+
+    /// The kernel's parameters in their order, from its `.ttir` file. Older versions call them `arg0` and so on.
+    pub fn parameters(ttir: &str) -> Vec<TritonParameter> {
+        let parameters = arguments(ttir).filter_map(|argument| {
+            let (name, written) = argument.split_once(": ")?;
+            let in_source = written.split_once("loc(\"").and_then(|it| it.1.split('"').next());
+            let name = in_source.filter(|it| !it.contains(['/', '.'])).unwrap_or(name).to_owned();
+            Some(TritonParameter { name, is_divisible: written.contains("tt.divisibility = ") })
+        });
+        parameters.collect()
     }
 
     /// What tells this variant from others of its name, and holds when the kernel's body is edited. The types of the
@@ -58,10 +79,14 @@ impl TritonMetadata {
     }
 }
 
+fn arguments(ttir: &str) -> impl Iterator<Item = &str> {
+    let header = ttir.lines().find(|line| line.contains("tt.func public")).unwrap_or_default();
+    header.split('%').skip(1)
+}
+
 /// As Triton's signatures write them: `*f32`, with `:16` for one that is known to be a multiple of 16.
 fn argument_types(ttir: &str) -> Vec<String> {
-    let header = ttir.lines().find(|line| line.contains("tt.func public")).unwrap_or_default();
-    let types = header.split('%').skip(1).filter_map(|argument| {
+    let types = arguments(ttir).filter_map(|argument| {
         let written = argument.split_once(": ")?.1;
         let (mark, rest) = written.strip_prefix("!tt.ptr<").map_or(("", written), |it| ("*", it));
         let name = rest.split([' ', ',', ')', '<', '>']).next()?.trim_start_matches("!tt.");

@@ -10,10 +10,9 @@ use ptxlens_render::{
 };
 use ptxlens_report::{Report, build};
 
-use crate::Status;
-use crate::messages;
 use crate::output::Destination;
 use crate::vocabulary::FLAGS;
+use crate::{Status, messages};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -64,9 +63,22 @@ impl Reporting {
     }
 
     /// Writes a verdict whose paths start from `root`, or as much of one as there is.
-    pub fn write_verdict(&self, verdict: Result<DiffReport, Error>, root: &Path) -> Result<Status> {
+    pub fn write_verdict(
+        &self,
+        verdict: Result<DiffReport, Error>,
+        root: &Path,
+        is_strict: bool,
+    ) -> Result<Status> {
         let (mut diff, status) = match verdict {
+            Ok(diff) if !diff.has_common_kernel() => {
+                messages::error("no kernel is on both sides, so nothing was compared");
+                (diff, Status::Failed)
+            }
             Ok(diff) if diff.has_regression => (diff, Status::Found),
+            Ok(diff) if is_strict && !diff.coverage.as_ref().is_some_and(|it| it.is_complete()) => {
+                messages::error("--strict: something could not be compared or checked");
+                (diff, Status::Found)
+            }
             Ok(diff) => (diff, Status::Done),
             Err(Error::Inputs { failures, partial, .. }) => {
                 failures.iter().for_each(messages::failure);

@@ -13,6 +13,7 @@ fn setting(setting: Setting) -> String {
         Setting::DynamicShared => "--dynamic-shared BYTES",
         Setting::Argument(field) => return format!("`--arg {field}=N`"),
         Setting::MaxRegisters => "--max-registers",
+        Setting::Grid => "--grid",
         Setting::Ptxas => "--ptxas",
         other => return other.to_string(),
     }
@@ -26,6 +27,7 @@ fn control(control: Control) -> String {
         Control::Annotate => "`ptxlens annotate`",
         Control::Extract => "`ptxlens extract`",
         Control::UpdateBaseline => "`ptxlens check --update`",
+        Control::Init => "`ptxlens init`",
         Control::OneArch => "one --arch",
         Control::KernelFilter => "--kernel",
         Control::ShowAll => "--all",

@@ -2,6 +2,7 @@
 
 mod callee;
 mod census;
+mod digest;
 mod lowering;
 mod op;
 mod shared;
@@ -18,6 +19,7 @@ use ptxlens_parser::{Keyword, Mnemonic, Opcode, SpecialRegister, Variable};
 use self::callee::is_maths_library;
 pub(crate) use self::callee::{Callee, needs_linking};
 pub(crate) use self::census::Census;
+pub(crate) use self::digest::digest;
 pub(crate) use self::lowering::{Lowered, lower};
 pub(crate) use self::op::{Kind, Op};
 pub(crate) use self::shared::{SHARED_START, SharedMemory};

@@ -46,7 +46,9 @@ pub(crate) fn merges(facts: &Facts<'_>) -> Merges {
             let is_aligned = |sum| trace.domain.is_multiple(sum, bytes);
             let last = rest.get(((bytes / family.bytes) as usize).wrapping_sub(1));
             bytes > family.bytes
-                && last.is_some_and(|it| it.0 == family && it.1.wrapping_sub(start) == i64::from(bytes - family.bytes))
+                && last.is_some_and(|it| {
+                    it.0 == family && it.1.wrapping_sub(start) == i64::from(bytes - family.bytes)
+                })
                 && profile.address.is_some_and(is_aligned)
                 && profile.step.is_none_or(is_aligned)
         };
@@ -54,7 +56,8 @@ pub(crate) fn merges(facts: &Facts<'_>) -> Merges {
             Operation::Load => AccessPattern::plain_load(Space::Shared, bytes),
             _ => AccessPattern::new(Space::Shared, bytes),
         });
-        let (run, after) = rest.split_at(pattern.map_or(1, |it| (it.bytes() / family.bytes) as usize));
+        let (run, after) =
+            rest.split_at(pattern.map_or(1, |it| (it.bytes() / family.bytes) as usize));
         run[1..].iter().for_each(|&(.., id)| merges[id] = Merge::Follower(leader));
         merges[leader] = pattern.map_or(Merge::Alone, Merge::Leader);
         rest = after;
@@ -70,7 +73,8 @@ fn candidates(Facts { program, sites, trace, .. }: &Facts<'_>) -> Vec<(Family, i
         return candidates;
     }
     for block in cfg.blocks() {
-        let (mut last, mut next) = (None, first_site_from(sites, cfg.insts(block).next().unwrap_or_default()));
+        let (mut last, mut next) =
+            (None, first_site_from(sites, cfg.insts(block).next().unwrap_or_default()));
         for id in code.effects_in(cfg, block) {
             while next < sites.end() && sites[next].inst < id {
                 next.0 += 1;
@@ -83,15 +87,33 @@ fn candidates(Facts { program, sites, trace, .. }: &Facts<'_>) -> Vec<(Family, i
                     interval += u32::from(last.replace(site.operation) != Some(site.operation));
                     let guard = code.guard(inst).and_then(|guard| guard.value());
                     let (operation, base) = (site.operation, site.base.value());
-                    let known = site.bytes.filter(|&bytes| bytes > 0).zip(trace.sites[next].address);
+                    let known =
+                        site.bytes.filter(|&bytes| bytes > 0).zip(trace.sites[next].address);
                     candidates.extend(known.map(|(bytes, address)| {
-                        (Family { interval, operation, bytes, base, guard }, address.column.base, next)
+                        (
+                            Family { interval, operation, bytes, base, guard },
+                            address.column.base,
+                            next,
+                        )
                     }));
                 }
-                _ if is_plain || matches!(inst.op.kind, Kind::Shuffle | Kind::Vote | Kind::Mma) => {}
+                _ if is_plain || matches!(inst.op.kind, Kind::Shuffle | Kind::Vote | Kind::Mma) => {
+                }
                 _ => last = None,
             }
         }
     }
     candidates
+}
+
+/// Whether an access is part of a merged one that has no bank conflict.
+pub(crate) fn is_free_when_merged(facts: &Facts<'_>, merges: &Merges, site: SiteId) -> bool {
+    let leader = if let Merge::Follower(leader) = merges[site] { leader } else { site };
+    let (Merge::Leader(pattern), Some(worst)) = (merges[leader], facts.trace.sites[leader].worst)
+    else {
+        return false;
+    };
+    let access = facts.trace.domain.warp_access(worst);
+    let cost = pattern.cost(&access.addresses, access.active);
+    cost.actual <= cost.unavoidable
 }

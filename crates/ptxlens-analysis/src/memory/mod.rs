@@ -7,7 +7,7 @@ mod reshape;
 mod vectors;
 
 pub(crate) use listing::{coalesced_ratio, list};
-pub(crate) use merging::{Merge, Merges, merges};
+pub(crate) use merging::{Merge, Merges, is_free_when_merged, merges};
 pub(crate) use relayout::{Layout, Relayouts};
 pub(crate) use reshape::{Better, Reshape, better_block, walks_its_row};
 pub(crate) use vectors::vector_groups;

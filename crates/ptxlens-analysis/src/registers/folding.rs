@@ -6,11 +6,10 @@
 use ptxlens_ir::index::{Lists, Table};
 use ptxlens_parser::{Class, Keyword, SpecialRegister, StateSpace, Type};
 
-use crate::dataflow::Demand;
 use super::expansion::temporaries;
 use super::graph::{Graph, Mobility, Node, NodeId};
 use crate::code::{Inst, InstId, Kind, Operand, Product, Value};
-use crate::dataflow::UniformIn;
+use crate::dataflow::{Demand, UniformIn};
 use crate::facts::Facts;
 use crate::launch::Setup;
 use crate::ssa::{Program, Values};

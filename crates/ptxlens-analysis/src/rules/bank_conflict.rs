@@ -1,9 +1,11 @@
+use std::cell::LazyCell;
+
 use ptxlens_report::{Dependency, Figure, Level, MudaType, Space};
 
 use super::phrases::when;
 use super::{Check, Context, Definition, Sink, Text};
 use crate::limits::OverBudget;
-use crate::memory::{Layout, Relayouts};
+use crate::memory::{Layout, Relayouts, is_free_when_merged, merges};
 use crate::symbolic::{Sample, WarpAccess};
 
 pub(super) const RULE: Definition = Definition {
@@ -40,13 +42,16 @@ __global__ void transpose(const float* in, float* out) {
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
     let (facts, thresholds) = (context.facts(), context.settings.thresholds);
-    let mut relayouts = Relayouts::new(facts);
+    let (mut relayouts, merges) = (Relayouts::new(facts), LazyCell::new(|| merges(facts)));
     for (id, site) in facts.sites.iter().filter(|(_, site)| site.space == Space::Shared) {
         let profile = &facts.trace.sites[id];
         let Some(worst) = profile.worst.filter(|worst| worst.cost.actual > worst.cost.unavoidable)
         else {
             continue;
         };
+        if is_free_when_merged(facts, &merges, id) {
+            continue;
+        }
         let (actual, least) = (worst.cost.actual, worst.cost.unavoidable);
         let ways = f64::from(actual) / f64::from(least);
         if ways < thresholds.bank_conflict_note && ways <= thresholds.bank_conflict_warning {

@@ -155,8 +155,13 @@ impl Default for RuleThresholds {
 
 impl RuleThresholds {
     /// The names that [`set`](Self::set) takes.
-    pub const NAMES: &[&str] =
-        &["uncoalesced-ratio", "bank-conflict-note", "bank-conflict-warning", "low-occupancy", "minor-share"];
+    pub const NAMES: &[&str] = &[
+        "uncoalesced-ratio",
+        "bank-conflict-note",
+        "bank-conflict-warning",
+        "low-occupancy",
+        "minor-share",
+    ];
 
     /// Sets one by the name of its field, with `-` or `_` between the words.
     pub fn set(&mut self, name: &str, value: f64) -> Result<(), ValueError> {

@@ -14,8 +14,8 @@ pub(super) const RULE: Definition = Definition {
         Warps run at their own pace. If one writes a shared word and another reads it, in either order \
         and with no barrier between, the value read is a matter of luck.\n\n\
         A finding names the two accesses, the two warps and the byte. It is a warning if it needs a bounds check \
-        to pass. The rule is silent where the block is only assumed, where an address or a lane's path comes \
-        from data, and for volatile accesses, atomics and bulk copies. It is silent across anything that could \
+        to pass. Where the block is only assumed, only the gate shows it, and only if it is new. The rule is silent \
+        where an address or a lane's path comes from data, and for volatile accesses, atomics and bulk copies. It is silent across anything that could \
         order the warps: named barriers, mbarriers, a flag that is waited for, and calls that are not followed.",
     block: "256",
     bad: "
@@ -40,7 +40,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
         .occupancy
         .as_ref()
         .is_some_and(|found| found.limiters == [Limiter::BlockSize]);
-    if context.setup.is_block_assumed() || cannot_launch {
+    if cannot_launch {
         return;
     }
     let sites = context.sites();
@@ -65,7 +65,9 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
             impact: format!("{} threads may get a wrong value, depending on which warp runs first", race.threads),
             suggestion: "put a block barrier (`__syncthreads()`) between the two".to_owned(),
         });
-        if let Some(reported) = reported.filter(|_| race.needs_bounds) {
+        let Some(reported) = reported else { continue };
+        reported.assumes_block = context.setup.is_block_assumed();
+        if race.needs_bounds || reported.assumes_block {
             reported.finding.level = Level::Warning;
         }
     }

@@ -4,8 +4,8 @@ use ptxlens_report::{Dependency, KernelReport, LaneMap};
 
 use super::sink::Reported;
 use super::{Check, Context, Figures, Rule, Sink};
-use crate::work::Shares;
 use crate::facts::Facts;
+use crate::work::Shares;
 
 #[derive(Default)]
 pub(crate) struct Findings {
@@ -19,8 +19,10 @@ impl Findings {
     /// Gives back the findings' lane maps, which belong to the report's detail.
     pub(crate) fn add_to(self, report: &mut KernelReport) -> Vec<LaneMap> {
         let mut lane_maps = Vec::new();
-        for Reported { finding, lane_map } in self.reported {
-            report.warnings.push(finding);
+        for Reported { finding, lane_map, assumes_block } in self.reported {
+            let list =
+                if assumes_block { &mut report.under_assumed_block } else { &mut report.warnings };
+            list.push(finding);
             lane_maps.extend(lane_map);
         }
         report.unchecked_rules = self.cut_short.iter().map(Rule::to_string).collect();
@@ -34,7 +36,11 @@ impl Findings {
     }
 }
 
-pub(crate) fn findings(figures: Figures<'_>, facts: &Facts<'_>, shares: Option<&Shares>) -> Findings {
+pub(crate) fn findings(
+    figures: Figures<'_>,
+    facts: &Facts<'_>,
+    shares: Option<&Shares>,
+) -> Findings {
     run(figures, Some(facts), shares)
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ptxlens_report::{AccessKind, Finding, KernelReport, LaneMap, Level, build};
+use ptxlens_report::{AccessKind, Finding, KernelReport, LaneMap, Level, MudaType, build};
 
 use super::Rule;
 use crate::code::InstId;
@@ -10,7 +10,6 @@ use crate::dataflow::Site;
 use crate::limits::OverBudget;
 use crate::ssa::{BlockId, Program};
 use crate::work::{Shares, rounded_share};
-use ptxlens_report::MudaType;
 
 /// What a finding says.
 pub(super) struct Text {
@@ -23,6 +22,8 @@ pub(super) struct Text {
 pub(super) struct Reported {
     pub(super) finding: Finding,
     pub(super) lane_map: Option<LaneMap>,
+    /// Whether it holds only if the assumed block is the real one.
+    pub(super) assumes_block: bool,
 }
 
 /// What the copies of one finding share, beside their subject.
@@ -59,7 +60,15 @@ impl<'c, 'k> Sink<'c, 'k> {
         shares: Option<&'c Shares>,
         rule: Rule,
     ) -> Self {
-        Self { report, program, shares, rule, counted: BTreeSet::new(), reported: BTreeMap::new(), searched: Ok(()) }
+        Self {
+            report,
+            program,
+            shares,
+            rule,
+            counted: BTreeSet::new(),
+            reported: BTreeMap::new(),
+            searched: Ok(()),
+        }
     }
 
     /// Reports an instruction, unless it is inside a library function. `text` is asked for, and the finding returned,
@@ -81,16 +90,20 @@ impl<'c, 'k> Sink<'c, 'k> {
             None => CopiesOf::Cost(cost.map_or(0, f64::to_bits)),
         };
         let key = (subject.to_owned(), copies_of);
-        let own_share = self.shares.filter(|_| self.rule.muda_type() != MudaType::Defects).map(|shares| {
-            match (self.rule.raises(), cfg.block_of[id]) {
-                (Some(_), _) => shares.of_access(id),
-                // Other waste is not one instruction's, so the code around it counts.
-                (None, Some(block)) if self.counted.insert((key.clone(), block)) => shares.of_block(block),
-                _ => 0.0,
-            }
-        });
+        let own_share =
+            self.shares.filter(|_| self.rule.muda_type() != MudaType::Defects).map(|shares| {
+                match (self.rule.raises(), cfg.block_of[id]) {
+                    (Some(_), _) => shares.of_access(id),
+                    // Other waste is not one instruction's, so the code around it counts.
+                    (None, Some(block)) if self.counted.insert((key.clone(), block)) => {
+                        shares.of_block(block)
+                    }
+                    _ => 0.0,
+                }
+            });
         let earlier = self.reported.get_mut(&key).map(|earlier| &mut earlier.finding);
-        let share = own_share.map(|own| own + earlier.as_ref().and_then(|it| it.share).unwrap_or(0.0));
+        let share =
+            own_share.map(|own| own + earlier.as_ref().and_then(|it| it.share).unwrap_or(0.0));
         let copies = earlier.as_ref().map_or(0, |earlier| earlier.copies) + 1;
         if let Some(earlier) = earlier.filter(|earlier| earlier.cost >= cost) {
             (earlier.copies, earlier.share) = (copies, share);
@@ -105,7 +118,12 @@ impl<'c, 'k> Sink<'c, 'k> {
             1 => ", in a loop".to_owned(),
             depth => format!(", in a loop of depth {depth}"),
         };
-        Some(self.reported.entry(key).insert_entry(Reported { finding, lane_map: None }).into_mut())
+        Some(
+            self.reported
+                .entry(key)
+                .insert_entry(Reported { finding, lane_map: None, assumes_block: false })
+                .into_mut(),
+        )
     }
 
     /// The same for an access, whose kind is the subject.
@@ -126,7 +144,7 @@ impl<'c, 'k> Sink<'c, 'k> {
         let mut finding = self.finding(subject, cost, text);
         (finding.line, finding.source) = (self.report.line, self.report.source.clone());
         let entry = self.reported.entry((subject.to_owned(), CopiesOf::Cost(0)));
-        &mut entry.or_insert(Reported { finding, lane_map: None }).finding
+        &mut entry.or_insert(Reported { finding, lane_map: None, assumes_block: false }).finding
     }
 
     fn finding(
@@ -157,7 +175,8 @@ impl<'c, 'k> Sink<'c, 'k> {
         for alike in all.chunk_by_mut(|a, b| a.finding.subject == b.finding.subject) {
             let together: Option<f64> = alike.iter().map(|it| it.finding.share).sum();
             for Reported { finding, .. } in alike {
-                let is_minor = together < Some(minor_share) || finding.share < Some(minor_share / 10.0);
+                let is_minor =
+                    together < Some(minor_share) || finding.share < Some(minor_share / 10.0);
                 if is_minor && together.is_some() && chosen_level.is_none() {
                     finding.level = finding.level.min(Level::Note);
                 }

@@ -26,10 +26,13 @@ use std::collections::BTreeMap;
 use ptxlens_hardware::{Block, MAX_THREADS_PER_BLOCK};
 use ptxlens_report::ParameterField;
 
-pub(crate) use self::domain::{Assumptions, Column, Domain, Mask, Meaning, Offsets, Provenance, Sum, Terms, Sample, WARP, WarpAccess};
+pub(crate) use self::domain::{
+    Assumptions, Column, Domain, Mask, Meaning, Offsets, Provenance, Sample, Sum, Terms, WARP,
+    WarpAccess,
+};
 use self::evaluate::{BlockIndex, Evaluator};
-pub(crate) use self::shared_log::Event;
 pub(crate) use self::sampling::{Executions, Request, Runs, Sampling, Sweep};
+pub(crate) use self::shared_log::Event;
 pub(crate) use self::slice::Slice;
 use self::trace::BlockProfile;
 pub(crate) use self::trace::{AccessProfile, Divergence, FirstPass, Trace, Trips, Uncosted};
@@ -57,7 +60,11 @@ impl Inputs<'_, '_> {
 }
 
 /// Runs one block to count its work. Runs that pass the domain on can compare their addresses.
-pub(crate) fn sample(inputs: &Inputs<'_, '_>, sampling: &Sampling<'_>, domain: Domain) -> (Executions, Domain) {
+pub(crate) fn sample(
+    inputs: &Inputs<'_, '_>,
+    sampling: &Sampling<'_>,
+    domain: Domain,
+) -> (Executions, Domain) {
     Interpreter::new(Evaluator::new(inputs, domain, BlockIndex::Sampled(sampling))).count()
 }
 

@@ -13,11 +13,16 @@ use crate::ssa::{BlockId, Program};
 const MAX_DEPTH: usize = 16;
 
 /// For each cold block, the side of a branch that leads to it.
-pub(super) fn cold_blocks(Program { code, cfg, .. }: &Program<'_>) -> Table<BlockId, Option<BlockId>> {
+pub(super) fn cold_blocks(
+    Program { code, cfg, .. }: &Program<'_>,
+) -> Table<BlockId, Option<BlockId>> {
     let is_slow_path = |callee: Callee<'_>| matches!(callee, Callee::Defined(name) if callee.is_library() && name.contains("slowpath"));
-    let calls = code.calls.iter().filter(|&&(_, callee)| callee.is_diagnostic() || is_slow_path(callee));
+    let calls =
+        code.calls.iter().filter(|&&(_, callee)| callee.is_diagnostic() || is_slow_path(callee));
     let mut markers: Vec<_> = calls.map(|&(id, _)| id).collect();
-    if let Some((table, _)) = code.variables.iter().find(|(_, (_, it))| it.name.contains(REDUCTION_TABLE)) {
+    if let Some((table, _)) =
+        code.variables.iter().find(|(_, (_, it))| it.name.contains(REDUCTION_TABLE))
+    {
         let names_table = |inst| code.sources(inst).contains(&Operand::Variable(table));
         markers.extend(code.insts.iter().filter(|&(_, inst)| names_table(inst)).map(|(id, _)| id));
     }

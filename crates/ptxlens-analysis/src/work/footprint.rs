@@ -30,7 +30,8 @@ pub(super) struct Touched {
 
 impl Footprint {
     pub(super) fn add(&mut self, buffer: Terms, base: i64, runs: &[Range<i64>], sweeps: &[Sweep]) {
-        let moving = sweeps.iter().copied().filter(|sweep| sweep.step != Some(0) && sweep.count > 1);
+        let moving =
+            sweeps.iter().copied().filter(|sweep| sweep.step != Some(0) && sweep.count > 1);
         let base = base.clamp(-FAR, FAR);
         let region = self.0.entry((buffer, moving.collect())).or_default();
         region.extend(runs.iter().map(|run| base + run.start..base + run.end));
@@ -40,17 +41,20 @@ impl Footprint {
     pub(super) fn measure(&self, granule: i64) -> FxHashMap<Terms, Touched> {
         let mut buffers: FxHashMap<Terms, (Runs, f64, Option<Range<i64>>)> = FxHashMap::default();
         for ((buffer, sweeps), runs) in &self.0 {
-            let rounded = runs.iter().map(|run| run.start & -granule..(run.end + granule - 1) & -granule);
+            let rounded =
+                runs.iter().map(|run| run.start & -granule..(run.end + granule - 1) & -granule);
             let mut runs = union(rounded.collect());
             let (repeats, extent) = sweep(&mut runs, sweeps);
-            let (plain, repeated, hull) = buffers.entry(*buffer).or_insert_with(|| (Runs::new(), 0.0, extent.clone()));
+            let (plain, repeated, hull) =
+                buffers.entry(*buffer).or_insert_with(|| (Runs::new(), 0.0, extent.clone()));
             *repeated += repeats;
             *hull = hull.clone().zip(extent).map(|(a, b)| join(&a, &b));
             plain.append(&mut runs);
         }
         let measured = buffers.into_iter().map(|(buffer, (plain, repeated, extent))| {
             let bytes = length(&union(plain)) + repeated;
-            let most = extent.as_ref().map_or(f64::INFINITY, |extent| (extent.end - extent.start) as f64);
+            let most =
+                extent.as_ref().map_or(f64::INFINITY, |extent| (extent.end - extent.start) as f64);
             (buffer, Touched { bytes: bytes.min(most), extent })
         });
         measured.collect()
@@ -67,9 +71,13 @@ fn sweep(runs: &mut Runs, sweeps: &[Sweep]) -> (f64, Option<Range<i64>>) {
             (copies, extent) = (copies * count as f64, None);
             continue;
         };
-        let distance = |iterations: u64| step.saturating_mul(iterations.min(FAR as u64) as i64).clamp(-FAR, FAR);
+        let distance = |iterations: u64| {
+            step.saturating_mul(iterations.min(FAR as u64) as i64).clamp(-FAR, FAR)
+        };
         let (back, on) = (-distance(before), distance(count - 1 - before.min(count - 1)));
-        let stretch = |run: &Range<i64>| (run.start + back.min(on)).max(-FAR)..(run.end + back.max(on)).min(2 * FAR);
+        let stretch = |run: &Range<i64>| {
+            (run.start + back.min(on)).max(-FAR)..(run.end + back.max(on)).min(2 * FAR)
+        };
         let span = extent.as_ref().map_or(i64::MAX, |extent| extent.end - extent.start);
         extent = extent.as_ref().map(stretch);
         if runs.iter().all(|run| run.end - run.start >= step.abs()) {

@@ -96,7 +96,12 @@ pub(super) fn issues(facts: &Facts<'_>) -> Table<InstId, Issue> {
 }
 
 /// `words` is 2 for a 64-bit operation whose high half is needed.
-fn issue(Program { code, values, .. }: &Program<'_>, inst: &Inst<'_>, used: Use, words: u8) -> Issue {
+fn issue(
+    Program { code, values, .. }: &Program<'_>,
+    inst: &Inst<'_>,
+    used: Use,
+    words: u8,
+) -> Issue {
     let constant = values.constant(code, code.source(inst, 1));
     let is_guarded = code.guard(inst).is_some();
     Issue::plain(match inst.op.kind {
@@ -108,7 +113,9 @@ fn issue(Program { code, values, .. }: &Program<'_>, inst: &Inst<'_>, used: Use,
         },
         Kind::Pack => u8::from(inst.op.ty.bits() <= 32),
         Kind::Unpack => 0,
-        Kind::Convert => u8::from(inst.op.ty.bits() == 64 && inst.op.source_ty.is_signed() && words == 2),
+        Kind::Convert => {
+            u8::from(inst.op.ty.bits() == 64 && inst.op.source_ty.is_signed() && words == 2)
+        }
         Kind::Load if matches!(inst.op.space, Some(StateSpace::Param | StateSpace::Const)) => {
             u8::from(values.moved(code, code.source(inst, 0)).value().is_some())
         }
@@ -129,9 +136,17 @@ fn issue(Program { code, values, .. }: &Program<'_>, inst: &Inst<'_>, used: Use,
         Kind::Other if inst.op.opcode == Some(Opcode::Cvt) => return conversion(inst),
         Kind::Other if inst.op.ty.is_float() => return float(inst),
         Kind::Other => match inst.op.opcode {
-            Some(Opcode::Bfe | Opcode::Bfi) => if constant.is_some() { 2 } else { 4 },
+            Some(Opcode::Bfe | Opcode::Bfi) => {
+                if constant.is_some() {
+                    2
+                } else {
+                    4
+                }
+            }
             Some(Opcode::Clz) => return Issue::special(2, 1),
-            Some(Opcode::Popc | Opcode::Brev | Opcode::Bfind) => return Issue::special(words, words),
+            Some(Opcode::Popc | Opcode::Brev | Opcode::Bfind) => {
+                return Issue::special(words, words);
+            }
             _ => 1,
         },
         Kind::Branch => u8::from(is_guarded || inst.op.opcode != Some(Opcode::Bra)),
@@ -184,8 +199,20 @@ fn float(inst: &Inst<'_>) -> Issue {
         (Rsqrt, Type::F64) => Issue::double(11, 5),
         (Min | Max, Type::F64) => Issue { f64: 1, ..Issue::plain(5) },
         (_, Type::F64) => Issue { f64: 1, ..Issue::plain(1) },
-        (Div, _) if is_approximate => if flushes { Issue::single(2, 1) } else { Issue::single(5, 3) },
-        (Div, _) if inst.has(Keyword::Full) => if flushes { Issue::single(5, 3) } else { Issue::single(8, 5) },
+        (Div, _) if is_approximate => {
+            if flushes {
+                Issue::single(2, 1)
+            } else {
+                Issue::single(5, 3)
+            }
+        }
+        (Div, _) if inst.has(Keyword::Full) => {
+            if flushes {
+                Issue::single(5, 3)
+            } else {
+                Issue::single(8, 5)
+            }
+        }
         // Each of the next three has two more instructions that mark where its slow path rejoins.
         (Div, _) => Issue::single(10, 5),
         (Rcp, _) if !is_approximate => Issue::single(11, 3),
@@ -194,7 +221,9 @@ fn float(inst: &Inst<'_>) -> Issue {
         (Ex2 | Tanh, Type::F16x2 | Type::Bf16x2) => Issue::special(3, 2),
         (Rcp, _) if !flushes => Issue::single(7, 2),
         (Sqrt | Rsqrt | Ex2 | Lg2, Type::F32) if !flushes => Issue::single(4, 2),
-        _ if matches!(opcode.class(), Class::Transcendental | Class::Division) => Issue::special(1, 1),
+        _ if matches!(opcode.class(), Class::Transcendental | Class::Division) => {
+            Issue::special(1, 1)
+        }
         (Add | Sub | Mul | Fma | Mad, Type::F32) => Issue { f32: 1, ..Issue::plain(1) },
         (Add | Sub | Mul | Fma, Type::F32x2) => Issue { f32: 2, ..Issue::plain(1) },
         (Add | Sub | Mul | Fma, _) => Issue { f16: 1, ..Issue::plain(1) },

@@ -41,11 +41,22 @@ pub(super) struct RequestCosts {
 
 /// The addresses as a column, if its unknowns do not space the lanes.
 pub(super) fn lane_addresses(domain: &Domain, address: Sum) -> Option<Column> {
-    domain.terms(address).iter().all(|term| domain.columns.is_warp_uniform(term.factor)).then_some(address.column)
+    domain
+        .terms(address)
+        .iter()
+        .all(|term| domain.columns.is_warp_uniform(term.factor))
+        .then_some(address.column)
 }
 
 impl RequestCosts {
-    pub(super) fn cost(&mut self, domain: &Domain, trial: Trial, form: Form, column: Option<Column>, active: Mask) -> RequestCost {
+    pub(super) fn cost(
+        &mut self,
+        domain: &Domain,
+        trial: Trial,
+        form: Form,
+        column: Option<Column>,
+        active: Mask,
+    ) -> RequestCost {
         // The cost repeats with each line of global memory, and with each word of shared.
         let period = match form {
             Form::Lanes(pattern, _) if pattern.space() == Space::Shared => pattern.period(),
@@ -54,7 +65,9 @@ impl RequestCosts {
         let column = column.map(|column| Column { base: column.base & (period - 1), ..column });
         *self.costs.entry((form, column, active)).or_insert_with(|| {
             let (mut total, mut previous) = (RequestCost::default(), None);
-            for (warp, &lanes) in domain.masks.warps(active).iter().enumerate().filter(|(_, it)| **it != 0) {
+            for (warp, &lanes) in
+                domain.masks.warps(active).iter().enumerate().filter(|(_, it)| **it != 0)
+            {
                 let mut addresses = column.map(|column| domain.columns.of_warp(column, warp));
                 if let Some(addresses) = &mut addresses {
                     let start = addresses[0] & -period;
@@ -76,10 +89,18 @@ impl RequestCosts {
     }
 
     /// The bytes that the active threads touch, from the column's base.
-    pub(super) fn runs(&mut self, domain: &Domain, column: Column, active: Mask, bytes: u32) -> &Runs {
+    pub(super) fn runs(
+        &mut self,
+        domain: &Domain,
+        column: Column,
+        active: Mask,
+        bytes: u32,
+    ) -> &Runs {
         self.runs.entry((column.offsets, active, bytes)).or_insert_with(|| {
             let offsets = domain.columns.offsets(column);
-            union(domain.masks.threads(active).map(|thread| run_at(offsets[thread], bytes)).collect())
+            union(
+                domain.masks.threads(active).map(|thread| run_at(offsets[thread], bytes)).collect(),
+            )
         })
     }
 }
@@ -94,16 +115,23 @@ fn of_warp(trial: Trial, form: Form, addresses: Option<&[i64; 32]>, active: u32)
         updates: lanes.into(),
     };
     match (form, addresses) {
-        (Form::Bulk(bytes), _) => RequestCost { wavefronts: 0.0, ..packed(0, bytes.saturating_mul(lanes)) },
+        (Form::Bulk(bytes), _) => {
+            RequestCost { wavefronts: 0.0, ..packed(0, bytes.saturating_mul(lanes)) }
+        }
         (Form::Fragment(Space::Shared, bytes), _) => packed(bytes.div_ceil(16), bytes * WARP_SIZE),
         (Form::Fragment(_, bytes), _) => {
             let requests = bytes.div_ceil(4);
-            RequestCost { wavefronts: (requests * FRAGMENT_ROWS).into(), ..packed(requests, bytes * WARP_SIZE) }
+            RequestCost {
+                wavefronts: (requests * FRAGMENT_ROWS).into(),
+                ..packed(requests, bytes * WARP_SIZE)
+            }
         }
         (Form::Lanes(pattern, _), None) => {
             let best = packed(1, pattern.bytes() * lanes);
             match trial {
-                Trial::Second if pattern.space() == Space::Global => RequestCost { wavefronts: lanes.into(), sectors: lanes.into(), ..best },
+                Trial::Second if pattern.space() == Space::Global => {
+                    RequestCost { wavefronts: lanes.into(), sectors: lanes.into(), ..best }
+                }
                 _ => best,
             }
         }

@@ -28,10 +28,20 @@ pub(crate) struct Shares {
 
 impl Shares {
     /// `cycles` is one block's part of the kernel's.
-    pub(super) fn new(facts: &Facts<'_>, counter: &Counter<'_, '_>, tally: &Tally, rates: &Rates, bound: Resource, cycles: f64) -> Self {
+    pub(super) fn new(
+        facts: &Facts<'_>,
+        counter: &Counter<'_, '_>,
+        tally: &Tally,
+        rates: &Rates,
+        bound: Resource,
+        cycles: f64,
+    ) -> Self {
         let (code, cfg) = (&facts.program.code, &facts.program.cfg);
-        let share = |counts: &Counts| if cycles > 0.0 { (rates.bound(counts).1 / cycles).min(1.0) } else { 0.0 };
-        let (mut of_bound, mut of_accesses) = (Table::filled(code.insts.len(), 0.0), FxHashMap::default());
+        let share = |counts: &Counts| {
+            if cycles > 0.0 { (rates.bound(counts).1 / cycles).min(1.0) } else { 0.0 }
+        };
+        let (mut of_bound, mut of_accesses) =
+            (Table::filled(code.insts.len(), 0.0), FxHashMap::default());
         let mut by_block = Table::filled(cfg.block_count(), Counts::default());
         counter.for_each(tally, |id, counts| {
             of_bound[id] = rates.cycles(counts, bound);
@@ -76,13 +86,24 @@ impl Shares {
             *sum += share;
             *costliest = if share > self.of_bound[*costliest] { id } else { *costliest };
         }
-        let mut lines: Vec<_> = lines.into_values().map(|(share, id)| (rounded(share), id)).collect();
+        let mut lines: Vec<_> =
+            lines.into_values().map(|(share, id)| (rounded(share), id)).collect();
         lines.sort_unstable_by_key(|&(share, id)| (Reverse(share.to_bits()), id));
-        let named = lines.into_iter().take(LINES_NAMED).enumerate().filter(|&(rank, (share, _))| rank == 0 || share >= LEAST_NAMED);
-        named.map(|(_, (share, id))| {
-            let inst = &code.insts[id];
-            build!(LineShare { line: inst.line, source: code.sources.location(inst.source), share })
-        }).collect()
+        let named = lines
+            .into_iter()
+            .take(LINES_NAMED)
+            .enumerate()
+            .filter(|&(rank, (share, _))| rank == 0 || share >= LEAST_NAMED);
+        named
+            .map(|(_, (share, id))| {
+                let inst = &code.insts[id];
+                build!(LineShare {
+                    line: inst.line,
+                    source: code.sources.location(inst.source),
+                    share
+                })
+            })
+            .collect()
     }
 }
 

@@ -47,11 +47,16 @@ impl Sharing {
                 for &operand in &code.operands[inst.input_range()] {
                     match operand {
                         Operand::Value(value) => own |= depends[value],
-                        Operand::Special(SpecialRegister::Ctaid | SpecialRegister::Clusterid, axis) => {
+                        Operand::Special(
+                            SpecialRegister::Ctaid | SpecialRegister::Clusterid,
+                            axis,
+                        ) => {
                             own |= 1 << axis.min(2);
                             indexed |= own & AXES;
                         }
-                        Operand::Special(SpecialRegister::Nctaid, axis) => sized |= 1 << axis.min(2),
+                        Operand::Special(SpecialRegister::Nctaid, axis) => {
+                            sized |= 1 << axis.min(2)
+                        }
                         _ => {}
                     }
                 }
@@ -61,7 +66,9 @@ impl Sharing {
                 code.written(inst).for_each(|value| depends[value] = own);
             }
         }
-        let of_site = |site: &Site| site.base.value().filter(|_| site.space != Space::Shared).map_or(0, |it| depends[it]);
+        let of_site = |site: &Site| {
+            site.base.value().filter(|_| site.space != Space::Shared).map_or(0, |it| depends[it])
+        };
         let by_site: Table<SiteId, _> = facts.sites.values().map(of_site).collect();
         let finest = by_site.values().copied().max_by_key(|it| it.count_ones()).unwrap_or(0);
         Self { by_site, indexed, sized, finest }
@@ -117,5 +124,6 @@ fn splits_index(facts: &Facts<'_>, inst: &Inst<'_>, depends: &Table<Value, Coord
         Kind::Sub => of(0) != 0 && of(1) & !AXES & !of(0) != 0,
         _ => false,
     };
-    is_split && code.written(inst).all(|value| facts.uniformity.values[value].level <= UniformIn::Block)
+    is_split
+        && code.written(inst).all(|value| facts.uniformity.values[value].level <= UniformIn::Block)
 }

@@ -66,12 +66,20 @@ impl StandIns {
         let mut origins: Table<Value, Option<Value>> = Table::filled(values.len(), None);
         for inst in cfg.blocks().flat_map(|block| cfg.insts(block)).map(|id| &code.insts[id]) {
             let origin = |operand: Operand| origins[operand.value()?];
-            if inst.op.kind == Kind::Load && inst.op.space == Some(StateSpace::Param) && inst.op.ty.bits() >= 32 {
+            if inst.op.kind == Kind::Load
+                && inst.op.space == Some(StateSpace::Param)
+                && inst.op.ty.bits() >= 32
+            {
                 code.written(inst).for_each(|value| origins[value] = Some(value));
                 continue;
             }
             let mut has_origin = false;
-            for (index, load) in code.sources(inst).iter().enumerate().filter_map(|(index, &it)| Some((index, origin(it)?))) {
+            for (index, load) in code
+                .sources(inst)
+                .iter()
+                .enumerate()
+                .filter_map(|(index, &it)| Some((index, origin(it)?)))
+            {
                 roles[load] = roles[load].max(role(facts, inst, index));
                 has_origin = true;
             }
@@ -105,7 +113,8 @@ fn role(facts: &Facts<'_>, inst: &Inst<'_>, index: usize) -> Role {
     let Program { code, values, .. } = &facts.program;
     let other = code.source(inst, 1 - index.min(1));
     let is_against_constant = values.constant(code, other).is_some();
-    let is_of_parameters = other.value().is_some_and(|it| facts.uniformity.values[it].level == UniformIn::Grid);
+    let is_of_parameters =
+        other.value().is_some_and(|it| facts.uniformity.values[it].level == UniformIn::Grid);
     match (inst.op.kind, index) {
         (Kind::Mul(Product::High), _) if !is_against_constant => Role::Magic,
         (Kind::Shl | Kind::Shr, 1) => Role::Shift,
@@ -121,7 +130,8 @@ fn role(facts: &Facts<'_>, inst: &Inst<'_>, index: usize) -> Role {
 /// The parameters that are added, unscaled, to a global address, and are as wide as one.
 fn pointers(Facts { program, sites, trace, .. }: &Facts<'_>) -> FxHashSet<ParameterField> {
     let global = sites.iter().filter(|(_, site)| site.space == Space::Global);
-    let addresses: FxHashSet<_> = global.filter_map(|(id, _)| Some(trace.sites[id].address?.unknowns())).collect();
+    let addresses: FxHashSet<_> =
+        global.filter_map(|(id, _)| Some(trace.sites[id].address?.unknowns())).collect();
     let terms = addresses.into_iter().flat_map(|address| trace.domain.terms(address));
     let fields = terms.filter_map(|term| match trace.domain.symbols[term.symbol].meaning {
         Meaning::Parameter(field) if term.factor == Column::of(1) => Some(field),
@@ -132,7 +142,8 @@ fn pointers(Facts { program, sites, trace, .. }: &Facts<'_>) -> FxHashSet<Parame
         code.insts.values().any(|inst| {
             inst.op.kind == Kind::Load
                 && inst.op.ty.bits() >= code.address_bits.into()
-                && program.values.moved(code, code.source(inst, 0)) == Operand::Parameter(field.index)
+                && program.values.moved(code, code.source(inst, 0))
+                    == Operand::Parameter(field.index)
         })
     };
     fields.collect::<FxHashSet<_>>().into_iter().filter(is_wide).collect()
@@ -143,7 +154,8 @@ fn pointers(Facts { program, sites, trace, .. }: &Facts<'_>) -> FxHashSet<Parame
 pub(super) fn assumed_trips(facts: &Facts<'_>, trial: Trial, id: LoopId, step: Option<u64>) -> u64 {
     let Program { code, cfg, values } = &facts.program;
     let found = cfg.loops[id];
-    let exits = found.blocks().filter(|&block| cfg.successors[block].iter().any(|&to| !found.contains(to)));
+    let exits =
+        found.blocks().filter(|&block| cfg.successors[block].iter().any(|&to| !found.contains(to)));
     let branches = exits.filter_map(|block| code.branch_of(cfg, block));
     let mut behind: Vec<_> = branches.flat_map(|branch| code.read(&code.insts[branch])).collect();
     let is_counted = facts.inductions.counters[id].is_some();
@@ -158,11 +170,21 @@ pub(super) fn assumed_trips(facts: &Facts<'_>, trial: Trial, id: LoopId, step: O
         match inst.op.kind {
             Kind::Atomic | Kind::Sync if is_inside && !is_counted => return 1,
             Kind::Load if is_inside && !is_counted && inst.op.is_ordered => return 1,
-            Kind::And if is_counted && !is_inside && mask().is_some_and(|it| (1..MOST_UNROLLED).contains(&it)) => return 1,
+            Kind::And
+                if is_counted
+                    && !is_inside
+                    && mask().is_some_and(|it| (1..MOST_UNROLLED).contains(&it)) =>
+            {
+                return 1;
+            }
             kind if kind.is_pure() || kind == Kind::Vote => behind.extend(code.read(inst)),
             _ => {}
         }
     }
     let counted = step.and_then(|step| (trial.size() as u64).checked_div(step));
-    counted.unwrap_or(0).max(if is_counted && step.is_some() { 2 } else { trial.small_size() as u64 })
+    counted.unwrap_or(0).max(if is_counted && step.is_some() {
+        2
+    } else {
+        trial.small_size() as u64
+    })
 }

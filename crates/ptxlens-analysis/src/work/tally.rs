@@ -67,7 +67,10 @@ impl<'c, 'k> Counter<'c, 'k> {
 
     /// The grid that the kernel is run in, if it reads its size and none is given.
     pub(super) fn assumed_grid(&self) -> Option<[u32; 3]> {
-        self.sharing.reads_grid_size().then(|| self.sharing.assumed_grid()).filter(|_| self.setup.grid.is_none())
+        self.sharing
+            .reads_grid_size()
+            .then(|| self.sharing.assumed_grid())
+            .filter(|_| self.setup.grid.is_none())
     }
 
     /// `None` if a run reached its budget. Where a size is a stand-in only block 0 is run, since the others may lie
@@ -78,7 +81,11 @@ impl<'c, 'k> Counter<'c, 'k> {
         let run = |block_index, domain| {
             let stand_in = &|load, field| self.stand_ins.value(trial, load, field);
             let assumed_trips = &|id, step| assumed_trips(self.facts, trial, id, step);
-            let (seen, domain) = symbolic::sample(&inputs, &Sampling { block_index, grid, stand_in, assumed_trips }, domain);
+            let (seen, domain) = symbolic::sample(
+                &inputs,
+                &Sampling { block_index, grid, stand_in, assumed_trips },
+                domain,
+            );
             (!seen.is_over_budget).then_some((seen, domain))
         };
         let (first, mut domain) = run([0; 3], inputs.new_domain())?;
@@ -93,7 +100,13 @@ impl<'c, 'k> Counter<'c, 'k> {
         Some(self.mean(trial, &domain, &samples, exact_grid))
     }
 
-    fn mean(&self, trial: Trial, domain: &Domain, samples: &[(f64, Executions)], exact_grid: Option<Grid>) -> Tally {
+    fn mean(
+        &self,
+        trial: Trial,
+        domain: &Domain,
+        samples: &[(f64, Executions)],
+        exact_grid: Option<Grid>,
+    ) -> Tally {
         let (cfg, sites) = (&self.facts.program.cfg, &self.facts.sites);
         let mut tally = Tally {
             runs: Table::filled(cfg.block_count(), Runs::default()),
@@ -105,18 +118,28 @@ impl<'c, 'k> Counter<'c, 'k> {
         let (mut costs, mut parts) = (RequestCosts::default(), Vec::new());
         let mut extents: FxHashMap<Stream, Option<Range<i64>>> = FxHashMap::default();
         for (weight, seen) in samples {
-            let is_run = |block: BlockId| self.cold[block].is_none_or(|side| !seen.blocks[side].is_uncertain);
+            let is_run = |block: BlockId| {
+                self.cold[block].is_none_or(|side| !seen.blocks[side].is_uncertain)
+            };
             for (block, runs) in seen.blocks.iter().filter(|&(block, _)| is_run(block)) {
                 tally.runs[block].warps += weight * runs.warps;
                 tally.runs[block].threads += weight * runs.threads;
             }
-            let requests = seen.requests.iter().filter(|it| cfg.block_of[sites[it.site].inst].is_some_and(is_run));
+            let requests = seen
+                .requests
+                .iter()
+                .filter(|it| cfg.block_of[sites[it.site].inst].is_some_and(is_run));
             let traffic = traffic(self.facts, &self.merges, trial, domain, &mut costs, requests);
             for (id, counts) in traffic.by_site.iter() {
                 tally.by_site[id].add(counts, *weight);
                 tally.by_site[id].access_width += weight * counts.access_width;
             }
-            parts.extend(traffic.parts.into_iter().map(|(stream, site, sectors)| (stream, site, weight * sectors)));
+            parts.extend(
+                traffic
+                    .parts
+                    .into_iter()
+                    .map(|(stream, site, sectors)| (stream, site, weight * sectors)),
+            );
             for (stream, extent) in traffic.extents {
                 let known = extents.entry(stream).or_insert(extent.clone());
                 *known = known.clone().zip(extent).map(|(a, b)| join(&a, &b));
@@ -145,31 +168,40 @@ impl<'c, 'k> Counter<'c, 'k> {
         for parts in parts.chunk_by(|a, b| a.0 == b.0) {
             let Some((grid, extent)) = extent(parts[0].0) else { continue };
             let touched = grid.blocks() as f64 * parts.iter().map(|part| part.2).sum::<f64>();
-            let distinct = ((extent.end - extent.start) as f64 / f64::from(SECTOR_BYTES) / touched).min(1.0);
+            let distinct =
+                ((extent.end - extent.start) as f64 / f64::from(SECTOR_BYTES) / touched).min(1.0);
             parts.iter().for_each(|&(_, site, _)| kept[site] = Some(distinct));
         }
         for id in by_site.ids() {
             let (counts, site) = (&mut by_site[id], &self.facts.sites[id]);
-            if site.operation == Operation::Atomic && self.sharing.is_common(id) && counts.dram_sectors > 0.0 {
+            if site.operation == Operation::Atomic
+                && self.sharing.is_common(id)
+                && counts.dram_sectors > 0.0
+            {
                 counts.serial_updates = counts.atomic_updates / counts.dram_sectors.max(1.0);
             }
             if site.space != Space::Shared {
                 let by_code = 1.0 / self.sharing.sharers(id, self.setup.grid.map(Grid::sizes));
                 let is_exact = self.sharing.is_by_axes(id);
-                counts.dram_sectors *= kept[id].map_or(by_code, |kept| if is_exact { kept.min(by_code) } else { kept });
+                counts.dram_sectors *= kept[id]
+                    .map_or(by_code, |kept| if is_exact { kept.min(by_code) } else { kept });
             }
         }
     }
 
     /// Calls `visit` for each instruction that runs, with what it asks for.
     pub(super) fn for_each(&self, tally: &Tally, mut visit: impl FnMut(InstId, &Counts)) {
-        let (code, cfg, sites) = (&self.facts.program.code, &self.facts.program.cfg, &self.facts.sites);
-        for (block, &Runs { warps, threads, .. }) in tally.runs.iter().filter(|(_, runs)| runs.warps > 0.0) {
+        let (code, cfg, sites) =
+            (&self.facts.program.code, &self.facts.program.cfg, &self.facts.sites);
+        for (block, &Runs { warps, threads, .. }) in
+            tally.runs.iter().filter(|(_, runs)| runs.warps > 0.0)
+        {
             let mut site = first_site_from(sites, cfg.insts(block).next().unwrap_or_default());
             for id in cfg.insts(block) {
                 let (inst, issue) = (&code.insts[id], self.issues[id]);
                 let is_local = matches!(inst.op.kind, Kind::Load | Kind::Store)
-                    && inst.op.space.or(self.facts.spaces.of(code.source(inst, 0))) == Some(StateSpace::Local);
+                    && inst.op.space.or(self.facts.spaces.of(code.source(inst, 0)))
+                        == Some(StateSpace::Local);
                 let has_site = site < sites.end() && sites[site].inst == id;
                 if issue.total == 0 && !has_site || is_local && !self.has_local_memory {
                     continue;
@@ -208,8 +240,13 @@ impl<'c, 'k> Counter<'c, 'k> {
             serial = serial.max(counts.serial_updates);
         });
         total.serial_updates = serial;
-        let widths = self.facts.sites.iter().filter_map(|(id, site)| Some((site.pattern?.bytes(), tally.by_site[id].access_width)));
-        let (weighted, bytes) = widths.fold((0.0, 0.0), |(sum, all), (width, bytes)| (sum + f64::from(width) * bytes, all + bytes));
+        let widths =
+            self.facts.sites.iter().filter_map(|(id, site)| {
+                Some((site.pattern?.bytes(), tally.by_site[id].access_width))
+            });
+        let (weighted, bytes) = widths.fold((0.0, 0.0), |(sum, all), (width, bytes)| {
+            (sum + f64::from(width) * bytes, all + bytes)
+        });
         total.access_width = if bytes > 0.0 { weighted / bytes } else { 0.0 };
         total
     }
@@ -220,7 +257,9 @@ impl<'c, 'k> Counter<'c, 'k> {
 fn other_blocks(grid: Grid) -> Vec<(f64, [u32; 3])> {
     let (sizes, one) = (grid.sizes(), 1.0 / grid.blocks() as f64);
     let inner = (0..3).filter(|_| grid.blocks() > 2).map(|sample| {
-        let at = |axis: usize| (u64::from(sizes[axis]) * (2 * ((sample + axis) % 3) as u64 + 1) / 6) as u32;
+        let at = |axis: usize| {
+            (u64::from(sizes[axis]) * (2 * ((sample + axis) % 3) as u64 + 1) / 6) as u32
+        };
         ((1.0 - 2.0 * one) / 3.0, [at(0), at(1), at(2)])
     });
     inner.chain((grid.blocks() > 1).then(|| (one, sizes.map(|size| size - 1)))).collect()

@@ -54,7 +54,8 @@ pub(super) fn traffic<'r>(
         let (site, counts) = (&facts.sites[request.site], &mut by_site[request.site]);
         let Some(form) = form(facts, site, merges[request.site]) else { continue };
         let column = request.address.and_then(|address| lane_addresses(domain, address));
-        let (cost, weight) = (costs.cost(domain, trial, form, column, request.active), request.weight);
+        let (cost, weight) =
+            (costs.cost(domain, trial, form, column, request.active), request.weight);
         if column.is_none() && matches!(form, Form::Lanes(..)) {
             unknown.push(request.site);
         }
@@ -81,13 +82,21 @@ pub(super) fn traffic<'r>(
         // Until all are summed, this holds the bytes that weight the width.
         counts.access_width += bytes;
         let is_written = site.operation != Operation::Load;
-        let bypasses = is_written || inst.op.is_ordered || inst.has(Keyword::Cg) || inst.has(Keyword::Cv);
+        let bypasses =
+            is_written || inst.op.is_ordered || inst.has(Keyword::Cg) || inst.has(Keyword::Cv);
         let placed = request.address.filter(|&address| domain.has_only_block_unknowns(address));
         match (form, placed) {
             (Form::Lanes(pattern, _), Some(address)) => {
                 let runs = costs.runs(domain, address.column, request.active, pattern.bytes());
-                footprints[usize::from(is_written)].add(address.terms, address.column.base, runs, &request.sweeps);
-                *asked.entry((Stream { buffer: address.terms, is_written }, request.site)).or_default() += sectors;
+                footprints[usize::from(is_written)].add(
+                    address.terms,
+                    address.column.base,
+                    runs,
+                    &request.sweeps,
+                );
+                *asked
+                    .entry((Stream { buffer: address.terms, is_written }, request.site))
+                    .or_default() += sectors;
                 counts.l2_sectors += if bypasses { sectors } else { 0.0 };
             }
             _ => {
@@ -99,7 +108,8 @@ pub(super) fn traffic<'r>(
     }
     unknown.sort_unstable();
     unknown.dedup();
-    let mut traffic = Traffic { by_site, parts: Vec::new(), extents: FxHashMap::default(), unknown };
+    let mut traffic =
+        Traffic { by_site, parts: Vec::new(), extents: FxHashMap::default(), unknown };
     traffic.apportion(&footprints, asked.into_iter().collect());
     traffic
 }
@@ -107,12 +117,18 @@ pub(super) fn traffic<'r>(
 impl Traffic {
     /// Gives each stream's footprint to its accesses, by the sectors that they ask for.
     fn apportion(&mut self, footprints: &[Footprint; 2], mut asked: Vec<((Stream, SiteId), f64)>) {
-        let [in_bytes, in_sectors] = [1, SECTOR_BYTES.into()].map(|granule| footprints.each_ref().map(|it| it.measure(granule)));
+        let [in_bytes, in_sectors] = [1, SECTOR_BYTES.into()]
+            .map(|granule| footprints.each_ref().map(|it| it.measure(granule)));
         asked.sort_unstable_by_key(|&(key, _)| key);
         let mut cached = Vec::new();
         for accesses in asked.chunk_by(|a, b| a.0.0 == b.0.0) {
             let (stream, all) = (accesses[0].0.0, accesses.iter().map(|it| it.1).sum::<f64>());
-            let of = |measured: &[FxHashMap<Terms, Touched>; 2]| measured[usize::from(stream.is_written)].get(&stream.buffer).cloned().unwrap_or_default();
+            let of = |measured: &[FxHashMap<Terms, Touched>; 2]| {
+                measured[usize::from(stream.is_written)]
+                    .get(&stream.buffer)
+                    .cloned()
+                    .unwrap_or_default()
+            };
             let (bytes, touched) = (of(&in_bytes).bytes, of(&in_sectors));
             let sectors = (touched.bytes / SECTOR).min(all);
             self.extents.insert(stream, touched.extent);
@@ -142,7 +158,9 @@ fn form(facts: &Facts<'_>, site: &Site, merge: Merge) -> Option<Form> {
         (Merge::Follower(_), _) => None,
         (Merge::Leader(pattern), _) => Some(lanes(pattern)),
         (_, Kind::BulkCopy) => Some(Form::Bulk(site.bytes?)),
-        (_, Kind::LoadFragment | Kind::StoreFragment) => Some(Form::Fragment(site.space, site.bytes?)),
+        (_, Kind::LoadFragment | Kind::StoreFragment) => {
+            Some(Form::Fragment(site.space, site.bytes?))
+        }
         _ => site.pattern.or(AccessPattern::new(Space::Global, site.bytes?)).map(lanes),
     }
 }

@@ -11,6 +11,8 @@ pub(super) struct Candidate {
     pub(super) report: KernelReport,
     /// That of its own code, then those of the code that it was linked from. A plain PTX file's kernel has none.
     pub(super) fingerprints: Vec<u64>,
+    /// Which of the options that its text was analysed under it is for.
+    pub(super) variant: usize,
 }
 
 /// Which of several copies to keep: the greatest, field by field.
@@ -38,8 +40,9 @@ pub(super) fn reports(scopes: Vec<(PathBuf, Vec<Candidate>)>) -> Vec<KernelRepor
     best_first.sort_by_key(|(_, (_, candidate))| Reverse(candidate.merit()));
     let mut is_copy = vec![false; best_first.len()];
     let mut seen = HashSet::new();
-    for (index, (scope, Candidate { report, fingerprints })) in best_first {
-        let key = |&code: &u64| (scope, &report.demangled_name, &report.arch, code);
+    for (index, (scope, Candidate { report, fingerprints, .. })) in best_first {
+        let key =
+            |&code: &u64| (scope, &report.demangled_name, &report.arch, &report.launch.name, code);
         is_copy[index] = fingerprints.first().is_some_and(|own| seen.contains(&key(own)));
         seen.extend(fingerprints.iter().map(key));
     }

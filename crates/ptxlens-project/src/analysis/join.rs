@@ -133,7 +133,8 @@ impl<'j> Join<'j> {
             })?;
         let mut hasher = DefaultHasher::new();
         bytes.hash(&mut hasher);
-        for (found, variant) in text.kernels.iter_mut().zip((0..variants.len()).cycle()) {
+        for found in &mut text.kernels {
+            let variant = found.variant;
             let (index, namesakes) = (indices[variant], namesakes(&found.report.name, variant));
             found.fingerprints = namesakes.first().map_or(vec![hasher.finish()], |kernel| {
                 self.joined.insert((index, kernel.fingerprint, &kernel.name));
@@ -161,14 +162,15 @@ impl<'j> Join<'j> {
             let is_kept = self.settings.kernel.as_ref().is_none_or(|it| it.could_keep(names));
             let Some(arch) = target.options.arch.filter(|_| is_kept) else { continue };
             let variants = std::slice::from_ref(&target.options);
-            let options =
-                self.settings.by_kernel.complete(variants, name, || names[1].to_owned(), self.file);
-            let mut report = named.analyze(arch, &options[0], &kernel.measured);
-            (report.file, report.member) = (self.file.to_owned(), cubin.member.clone());
-            report.notes.extend(target.note());
-            self.found
-                .kernels
-                .push(Candidate { report, fingerprints: fingerprints(kernel, namesakes) });
+            let launches =
+                self.settings.by_kernel.launches(variants, name, || names[1].to_owned(), self.file);
+            for (variant, options) in launches {
+                let mut report = named.analyze(arch, &options, &kernel.measured);
+                (report.file, report.member) = (self.file.to_owned(), cubin.member.clone());
+                report.notes.extend(target.note());
+                let fingerprints = fingerprints(kernel, namesakes);
+                self.found.kernels.push(Candidate { report, fingerprints, variant });
+            }
         }
         self.found
     }

@@ -13,7 +13,7 @@ use super::text::analyze_text;
 use super::{binary, distinct, triton};
 use crate::files::has_extension;
 use crate::inputs::{Cause, Failure, Input, Origin, expand};
-use crate::settings::Settings;
+use crate::settings::{Settings, Unused};
 
 /// The report on what could be analysed, and the inputs that could not.
 #[derive(Debug)]
@@ -26,7 +26,7 @@ pub struct Outcome {
     /// The arguments that name no parameter of any kernel that was analysed.
     pub unused_arguments: Vec<Argument>,
     /// Each of a project's patterns, arguments and allowances that matched nothing.
-    pub(crate) unused_settings: Vec<String>,
+    pub(crate) unused_settings: Vec<Unused>,
 }
 
 /// Analyses files and folders. The path `-` is standard input.

@@ -26,24 +26,27 @@ pub(super) fn analyze_text(
     let launches: Vec<_> = kernels
         .iter()
         .map(|kernel| {
-            settings.by_kernel.complete(variants, kernel.name(), || kernel.demangled_name(), file)
+            settings.by_kernel.launches(variants, kernel.name(), || kernel.demangled_name(), file)
         })
         .collect();
     let jobs: Vec<_> = (kernels.iter().zip(&launches))
-        .flat_map(|(kernel, variants)| variants.iter().map(move |options| (kernel, options)))
+        .flat_map(|(kernel, launches)| {
+            launches.iter().map(move |(_, options)| (kernel, &**options))
+        })
         .collect();
+    let variant_of: Vec<_> = launches.iter().flatten().map(|&(variant, _)| variant).collect();
     let measured = settings.exact.as_ref().map(|exact| exact.measure(&jobs)).transpose()?;
     let analyze = |(index, (kernel, options)): (usize, &Job<'_>)| {
-        let from_cubin = from_cubin(kernel.name(), index % variants.len());
+        let from_cubin = from_cubin(kernel.name(), variant_of[index]);
         let exact = measured.as_ref().map(|measured| &measured[index]);
         let mut report = kernel.analyze_measured(options, exact.or(from_cubin.as_ref()))?;
         report.file = file.to_owned();
-        Ok::<_, Cause>(Candidate { report, fingerprints: Vec::new() })
+        Ok::<_, Cause>(Candidate { report, fingerprints: Vec::new(), variant: variant_of[index] })
     };
     // All are collected before the first error is taken, so that it is the same one on every run.
     let reports: Vec<_> = jobs.par_iter().enumerate().with_max_len(1).map(analyze).collect();
     let used_arguments = jobs.iter().flat_map(|(kernel, options)| {
-        options.arguments.iter().filter(|argument| kernel.takes(argument))
+        options.arguments.iter().filter(|argument| kernel.takes_under(options, argument))
     });
     Ok(FileReport {
         kernels: reports.into_iter().collect::<Result<_, _>>()?,

@@ -42,7 +42,11 @@ pub(super) fn analyze(
     // A filter may name a label, so it waits until the labels are known.
     let settings = &Settings { kernel: None, ..settings.clone() };
     let mut variants = settings.variants();
+    let ttir = beside(input, "ttir")?.unwrap_or_default();
+    let (label, parameters) =
+        (metadata.label(&decode(&ttir)), TritonMetadata::parameters(&decode(&ttir)));
     for options in &mut variants {
+        options.parameter_names = parameters.iter().map(|it| it.name.clone()).collect();
         options.triton_block = Block::new(&[metadata.threads()]);
         options.triton_shared_bytes = Some(metadata.shared_bytes());
     }
@@ -62,9 +66,10 @@ pub(super) fn analyze(
         join.add_ptx(arch, ptx)?;
     }
     let mut found = join.finish();
-    let label = metadata.label(&decode(&beside(input, "ttir")?.unwrap_or_default()));
     for report in found.kernels.iter_mut().map(|found| &mut found.report) {
         set_variant(report, label.clone());
+        report.divisible_parameters =
+            parameters.iter().filter(|it| it.is_divisible).map(|it| it.name.clone()).collect();
     }
     Ok(found)
 }
@@ -75,7 +80,12 @@ pub(super) fn number_namesakes(kernels: &mut [KernelReport]) {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for kernel in kernels.iter_mut().filter(|kernel| kernel.variant.is_some()) {
         groups
-            .entry((kernel.name.clone(), kernel.variant.clone(), kernel.arch.clone()))
+            .entry((
+                kernel.name.clone(),
+                kernel.variant.clone(),
+                kernel.arch.clone(),
+                kernel.launch.name.clone(),
+            ))
             .or_default()
             .push(kernel);
     }

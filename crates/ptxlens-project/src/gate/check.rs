@@ -66,7 +66,8 @@ impl Project {
         }
     }
 
-    fn analyze(&self) -> Result<Outcome, Error> {
+    /// The kernels of the inputs, as [`check`](Self::check) sees them.
+    pub fn analyze(&self) -> Result<Outcome, Error> {
         let mut inputs: Vec<_> =
             self.inputs.iter().flat_map(|it| expand_pattern(&self.root, it)).collect();
         let mut seen = HashSet::new();
@@ -115,7 +116,9 @@ impl Project {
         diff.notes.extend(unmodelled_note(&outcome.report));
         diff.notes.extend(outcome.report.notes.iter().cloned());
         if self.settings.kernel.is_none() && outcome.failures.is_empty() {
-            diff.notes.extend(outcome.unused_settings.iter().cloned());
+            diff.notes.extend(outcome.unused_settings.iter().map(|it| it.text.clone()));
+            let unguarded = outcome.unused_settings.iter().filter(|it| it.leaves_gap).count();
+            diff.coverage.iter_mut().for_each(|coverage| coverage.unused_settings = unguarded);
         }
         diff.notes.extend(advice(&diff, self.settings.options.vocabulary));
         diff

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use ptxlens_analysis::{Arch, Argument, Block, Rule};
+use ptxlens_analysis::{Arch, Argument, Block, Grid, Rule};
 use ptxlens_diff::Budget;
 use ptxlens_report::{Level, build};
 use serde::de::Error as _;
@@ -14,7 +14,7 @@ use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 use super::project::{Figures, Project};
-use crate::settings::{Allowance, ByKernel, Entry, KernelFilter};
+use crate::settings::{Allowance, ByKernel, Entry, KernelFilter, Launch};
 
 /// What is wrong, and at which byte.
 pub(super) struct ConfigError {
@@ -69,14 +69,28 @@ struct KernelTable {
     pattern: String,
     file: Option<String>,
     block: Option<Parsed<Block>>,
+    grid: Option<Parsed<Grid>>,
     dynamic_shared: Option<u64>,
     maxrregcount: Option<std::num::NonZeroU8>,
     #[serde(default)]
     args: BTreeMap<Spanned<String>, i64>,
     #[serde(default)]
+    launch: Vec<LaunchTable>,
+    #[serde(default)]
     budget: BudgetTable,
     #[serde(default)]
     allow: Vec<AllowTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LaunchTable {
+    name: Spanned<String>,
+    block: Option<Parsed<Block>>,
+    grid: Option<Parsed<Grid>>,
+    dynamic_shared: Option<u64>,
+    #[serde(default)]
+    args: BTreeMap<Spanned<String>, i64>,
 }
 
 #[derive(Default, Deserialize)]
@@ -166,11 +180,42 @@ fn figures(
     }
 }
 
-fn entry(table: KernelTable) -> Result<Entry, ConfigError> {
+fn launch(
+    block: Option<Parsed<Block>>,
+    grid: Option<Parsed<Grid>>,
+    dynamic_shared_bytes: Option<u64>,
+    args: BTreeMap<Spanned<String>, i64>,
+) -> Result<Launch, ConfigError> {
     let argument = |(name, value): (Spanned<String>, i64)| {
         let text = format!("{}={value}", name.get_ref());
         text.parse::<Argument>().map_err(|error| ConfigError::new(name.span(), error))
     };
+    let arguments = args.into_iter().map(argument).collect::<Result<_, _>>()?;
+    Ok(Launch {
+        block: block.map(|it| it.0),
+        grid: grid.map(|it| it.0),
+        dynamic_shared_bytes,
+        arguments,
+    })
+}
+
+/// Paths are matched with `/` between their parts, and with no `.` among them.
+fn file_pattern(written: &str) -> KernelFilter {
+    let parts = written.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
+    KernelFilter::new(&parts.collect::<Vec<_>>().join("/"))
+}
+
+fn entry(table: KernelTable) -> Result<Entry, ConfigError> {
+    let mut named_launches: Vec<(String, Launch)> = Vec::new();
+    for LaunchTable { name, block, grid, dynamic_shared, args } in table.launch {
+        if named_launches.iter().any(|(other, _)| other == name.get_ref()) {
+            return Err(ConfigError::new(
+                name.span(),
+                "the kernel has another launch of this name",
+            ));
+        }
+        named_launches.push((name.into_inner(), launch(block, grid, dynamic_shared, args)?));
+    }
     let BudgetTable { max_registers, min_occupancy, max_spill_bytes } = table.budget;
     if let Some(share) = min_occupancy.as_ref().filter(|it| !(0.0..=1.0).contains(it.get_ref())) {
         return Err(ConfigError::new(
@@ -181,11 +226,10 @@ fn entry(table: KernelTable) -> Result<Entry, ConfigError> {
     let min_occupancy = min_occupancy.map(Spanned::into_inner);
     Ok(Entry {
         pattern: KernelFilter::new(&table.pattern),
-        file: table.file.as_deref().map(KernelFilter::new),
-        block: table.block.map(|block| block.0),
-        dynamic_shared_bytes: table.dynamic_shared,
+        file: table.file.as_deref().map(file_pattern),
+        launch: launch(table.block, table.grid, table.dynamic_shared, table.args)?,
+        named_launches,
         max_registers: table.maxrregcount.map(|limit| limit.get().into()),
-        arguments: table.args.into_iter().map(argument).collect::<Result<_, _>>()?,
         budget: build!(Budget { max_registers, min_occupancy, max_spill_bytes }),
         allowances: table.allow.into_iter().map(allowance).collect::<Result<_, _>>()?,
     })

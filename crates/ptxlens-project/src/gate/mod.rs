@@ -4,8 +4,10 @@ mod check;
 mod config;
 mod diff;
 mod error;
+mod init;
 mod project;
 mod sides;
 
 pub use self::error::Error;
+pub use self::init::Draft;
 pub use self::project::{CONFIG_FILE, Project};

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ptxlens_analysis::{Argument, Block, Options, Rule};
+use ptxlens_analysis::{Argument, Block, Grid, Options, Rule};
 use ptxlens_diff::{Budget, KernelSnapshot, without_signature};
 use ptxlens_report::KernelReport;
 
@@ -17,12 +17,40 @@ pub(crate) struct Entry {
     pub(crate) pattern: KernelFilter,
     /// Must match the end of the path.
     pub(crate) file: Option<KernelFilter>,
-    pub(crate) block: Option<Block>,
-    pub(crate) dynamic_shared_bytes: Option<u64>,
+    pub(crate) launch: Launch,
+    /// If there are any, the kernel has an entry for each. They go before `launch`.
+    pub(crate) named_launches: Vec<(String, Launch)>,
     pub(crate) max_registers: Option<u32>,
-    pub(crate) arguments: Vec<Argument>,
     pub(crate) budget: Budget,
     pub(crate) allowances: Vec<Allowance>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Launch {
+    pub(crate) block: Option<Block>,
+    pub(crate) grid: Option<Grid>,
+    pub(crate) dynamic_shared_bytes: Option<u64>,
+    pub(crate) arguments: Vec<Argument>,
+}
+
+impl Launch {
+    /// Fills in what the options leave open.
+    fn complete(&self, options: &mut Options) {
+        options.block = options.block.or(self.block);
+        options.grid = options.grid.or(self.grid);
+        options.dynamic_shared_bytes = options.dynamic_shared_bytes.or(self.dynamic_shared_bytes);
+        // Of two values for one parameter, the later counts.
+        options.arguments.splice(..0, self.arguments.iter().cloned());
+    }
+}
+
+/// The names that a pattern may match: in the PTX, demangled, without the signature, and then without the namespace,
+/// the template's arguments, or both.
+pub(crate) fn names_of(name: &str, demangled: &str) -> [String; 6] {
+    let instance = without_signature(demangled);
+    let path = instance.split('<').next().unwrap_or_default();
+    let own = path.rsplit("::").next().unwrap_or_default();
+    [name, demangled, &instance, &instance[path.len() - own.len()..], path, own].map(str::to_owned)
 }
 
 #[derive(Clone, Debug)]
@@ -33,6 +61,14 @@ pub(crate) struct Allowance {
     pub(crate) reason: String,
 }
 
+/// A setting that has no effect.
+#[derive(Debug)]
+pub(crate) struct Unused {
+    pub(crate) text: String,
+    /// Whether it was meant to guard something.
+    pub(crate) leaves_gap: bool,
+}
+
 impl ByKernel {
     /// The entries for a kernel, in their order. A pattern must match a whole name, so that one for `add` says
     /// nothing about `add_bias`.
@@ -40,10 +76,7 @@ impl ByKernel {
         if self.0.is_empty() {
             return Vec::new();
         }
-        let instance = without_signature(demangled);
-        let path = instance.split('<').next().unwrap_or_default();
-        let own = path.rsplit("::").next().unwrap_or_default();
-        let names = [name, demangled, &instance, &instance[path.len() - own.len()..], path, own];
+        let names = names_of(name, demangled);
         let file = format!("/{}", file.replace('\\', "/"));
         let ends = || file.match_indices('/').map(|(at, _)| &file[at + 1..]);
         let fits = |entry: &&Entry| {
@@ -60,29 +93,38 @@ impl ByKernel {
         self.matching(&kernel.name, &kernel.demangled_name, &kernel.file)
     }
 
-    /// Each of `variants`, with what it leaves open filled in.
-    pub(crate) fn complete<'a>(
+    /// Each launch of a kernel under each of `variants`, with the variant's index and what it leaves open filled in.
+    pub(crate) fn launches<'a>(
         &self,
         variants: &'a [Options],
         name: &str,
         demangled: impl FnOnce() -> String,
         file: &str,
-    ) -> Cow<'a, [Options]> {
-        let mut variants = Cow::from(variants);
+    ) -> Vec<(usize, Cow<'a, Options>)> {
         if self.0.is_empty() {
-            return variants;
+            return variants.iter().map(Cow::Borrowed).enumerate().collect();
         }
-        for entry in self.matching(name, &demangled(), file).iter().rev() {
-            for options in variants.to_mut() {
-                options.block = options.block.or(entry.block);
-                options.dynamic_shared_bytes =
-                    options.dynamic_shared_bytes.or(entry.dynamic_shared_bytes);
-                options.max_registers = options.max_registers.or(entry.max_registers);
-                // Of two values for one parameter, the later counts.
-                options.arguments.splice(..0, entry.arguments.iter().cloned());
+        let entries = self.matching(name, &demangled(), file);
+        let named = entries.iter().rfind(|entry| !entry.named_launches.is_empty());
+        let named: Vec<_> =
+            named.map_or(vec![None], |it| it.named_launches.iter().map(Some).collect());
+        let all = variants
+            .iter()
+            .enumerate()
+            .flat_map(|variant| named.iter().map(move |it| (variant, it)));
+        let completed = all.map(|((index, options), named)| {
+            let mut options = options.clone();
+            if let Some((name, launch)) = named {
+                options.launch_name = Some(name.clone());
+                launch.complete(&mut options);
             }
-        }
-        variants
+            for entry in entries.iter().rev() {
+                entry.launch.complete(&mut options);
+                options.max_registers = options.max_registers.or(entry.max_registers);
+            }
+            (index, Cow::Owned(options))
+        });
+        completed.collect()
     }
 
     pub(crate) fn budget(&self, kernel: &KernelReport) -> Budget {
@@ -99,6 +141,9 @@ impl ByKernel {
     pub(crate) fn remove_allowed(&self, kernel: &mut KernelReport) {
         for allowance in self.of_report(kernel).iter().flat_map(|entry| &entry.allowances) {
             let before = kernel.warnings.len();
+            kernel
+                .under_assumed_block
+                .retain(|finding| !allowance.covers(&finding.rule, &finding.subject));
             kernel.warnings.retain(|finding| !allowance.covers(&finding.rule, &finding.subject));
             if kernel.warnings.len() < before {
                 kernel.notes.push(format!("{} is allowed: {}", allowance.rule, allowance.reason));
@@ -115,7 +160,7 @@ impl ByKernel {
     }
 
     /// A sentence for each setting that has no effect on these kernels.
-    pub(crate) fn unused(&self, kernels: &[KernelReport], used: &[Argument]) -> Vec<String> {
+    pub(crate) fn unused(&self, kernels: &[KernelReport], used: &[Argument]) -> Vec<Unused> {
         let entries: Vec<_> = kernels.iter().map(|kernel| self.of_report(kernel)).collect();
         let mut unused = Vec::new();
         for entry in &self.0 {
@@ -124,22 +169,34 @@ impl ByKernel {
                 .filter(|(_, entries)| entries.iter().any(|&other| std::ptr::eq(other, entry)))
                 .collect();
             if matched.is_empty() {
-                unused.push(format!(
+                unused.push(Unused { text: format!(
                     "the pattern `{pattern}` matches no kernel, so its settings, budgets and allowances do \
                      nothing; it must match a whole name, and can have `*` and `?`"
-                ));
+                ), leaves_gap: true });
                 continue;
             }
-            for argument in entry.arguments.iter().filter(|argument| !used.contains(argument)) {
-                unused.push(format!("the argument {argument} names no parameter of `{pattern}`"));
+            let launches = entry.named_launches.iter().map(|it| &it.1).chain([&entry.launch]);
+            for argument in launches
+                .flat_map(|launch| &launch.arguments)
+                .filter(|argument| !used.contains(argument))
+            {
+                unused.push(Unused {
+                    text: format!("the argument {argument} names no parameter of `{pattern}`"),
+                    leaves_gap: true,
+                });
             }
-            let findings = || matched.iter().flat_map(|(kernel, _)| &kernel.warnings);
+            let findings = || {
+                matched.iter().flat_map(|(kernel, _)| {
+                    kernel.warnings.iter().chain(&kernel.under_assumed_block)
+                })
+            };
             for allowance in &entry.allowances {
                 if !findings().any(|finding| allowance.covers(&finding.rule, &finding.subject)) {
                     let rule = &allowance.rule;
-                    unused.push(format!(
-                        "the allowance of {rule} for `{pattern}` matches no finding"
-                    ));
+                    unused.push(Unused {
+                        text: format!("the allowance of {rule} for `{pattern}` matches no finding"),
+                        leaves_gap: false,
+                    });
                 }
             }
         }

@@ -7,7 +7,7 @@ mod progress;
 
 use ptxlens_analysis::{Arch, Options};
 
-pub(crate) use self::by_kernel::{Allowance, ByKernel, Entry};
+pub(crate) use self::by_kernel::{Allowance, ByKernel, Entry, Launch, Unused, names_of};
 pub use self::exact::Exact;
 pub(crate) use self::exact::Job;
 pub use self::filter::KernelFilter;

@@ -165,6 +165,8 @@ impl From<&DiffReport> for Diagnostics {
         }
         let summary =
             format!("{}: {}", changes::outcome(diff).to_lowercase(), changes::totals(diff));
+        let summary =
+            changes::coverage(diff).map_or(summary.clone(), |it| format!("{summary}. {it}"));
         let all = Self::new(items, changes::remarks(diff), summary, &diff.ptxlens_version);
         Self { has_failed_inputs: !diff.failed_inputs.is_empty(), figures, ..all }
     }

@@ -55,7 +55,8 @@ pub fn diff_html(diff: &DiffReport, options: &HtmlOptions) -> String {
     let page = Page {
         title: changes::outcome(diff),
         version: &diff.ptxlens_version,
-        totals: changes::totals(diff),
+        totals: changes::coverage(diff)
+            .map_or_else(|| changes::totals(diff), |it| format!("{}. {it}", changes::totals(diff))),
         remarks: changes::remarks(diff),
         left_out: eventful.len() - kernels.len(),
         json: ControlName::new(Control::Json, options.vocabulary),

@@ -28,7 +28,7 @@ impl<'r> Entry<'r> {
             (figures::registers(kernel), kernel.registers.per_thread.map(f64::from)),
             (figures::occupancy(kernel), kernel.estimated_occupancy),
             (figures::shared(kernel), figures::shared_bytes(kernel).map(|bytes| bytes as f64)),
-            (figures::coalescing(kernel), kernel.memory.coalesced_ratio),
+            (figures::coalescing(kernel), figures::coalesced_ratio(kernel)),
             (figures::muda(kernel), Some(muda as f64)),
         ];
         let mut rules: Vec<_> = kernel.warnings.iter().map(|finding| &finding.rule[..]).collect();

@@ -15,6 +15,9 @@ pub fn diff_markdown(diff: &DiffReport) -> String {
     let mut document = Document::default();
     let (outcome, totals) = (changes::outcome(diff).to_lowercase(), changes::totals(diff));
     document.row(&format!("## ptxlens: {outcome}\n\n{}.", escaped(&totals)));
+    if let Some(coverage) = changes::coverage(diff) {
+        document.row(&format!("\n{}.", prose(&coverage)));
+    }
     let remarks = changes::remarks(diff);
     for remark in remarks.iter().take(NOTES_SHOWN) {
         document.row(&format!("\n> Note: {}", prose(remark)));
@@ -33,7 +36,8 @@ fn write_kernel(document: &mut Document, kernel: &KernelDiff) {
     let own = Name::in_verdict(kernel);
     let name = |demangled| code(&Name { demangled, ..own }.short(120));
     let origin = [&kernel.file, &kernel.arch].into_iter().flatten().map(|text| code(text));
-    let against = kernel.baseline_name.as_ref().map(|other| format!("against {}", name(other)));
+    let against =
+        changes::counterpart(kernel, |other| code(&Name { demangled: other, ..own }.short(120)));
     let title = format!(
         "### {}: {}\n\n{}",
         name(&kernel.demangled_name),

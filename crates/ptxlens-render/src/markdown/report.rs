@@ -48,7 +48,7 @@ pub fn markdown_with(report: &Report, options: &MarkdownOptions) -> String {
             &format!("{} {}", name(kernel), escaped(&kernel.arch)),
             &stacked(
                 &format!("{}: {}", finding.rule, finding.description),
-                &[("impact", &finding.impact), ("fix", &finding.suggestion)],
+                &[("impact", &crate::findings::impact(finding)), ("fix", &finding.suggestion)],
             ),
             &place.as_deref().map(code).unwrap_or_default(),
         ]);
@@ -64,7 +64,8 @@ pub fn markdown_with(report: &Report, options: &MarkdownOptions) -> String {
 }
 
 fn name(kernel: &KernelReport) -> String {
-    code(&Name::of(kernel).short(60))
+    let launch = kernel.launch.name.as_ref().map(|name| format!(" [{name}]")).unwrap_or_default();
+    code(&(Name::of(kernel).short(60) + &launch))
 }
 
 fn write_kernel(document: &mut Document, kernel: &KernelReport) {

@@ -41,6 +41,9 @@ pub fn diff_text(diff: &DiffReport, options: &TextOptions) -> String {
     };
     page.put(&format!("{outcome}: "), style);
     page.wrapped(outcome.len() + 2, &changes::totals(diff), Style::new());
+    if let Some(coverage) = changes::coverage(diff) {
+        page.wrapped(0, &coverage, Style::new());
+    }
     page.text
 }
 
@@ -49,9 +52,8 @@ fn write_kernel(page: &mut Page, kernel: &KernelDiff, options: &TextOptions) {
     let name = Name::in_verdict(kernel).short(page.width - status.len() - 2);
     page.put(&name, ACCENT).plain("  ");
     page.put(status, if kernel.has_regression { BAD } else { Style::new() }).end_line();
-    let against = kernel.baseline_name.as_ref().map(|name| format!("against {name}"));
-    let origin: Vec<_> =
-        [&kernel.file, &kernel.arch, &against].into_iter().flatten().cloned().collect();
+    let origin = [&kernel.file, &kernel.arch].into_iter().flatten().cloned();
+    let origin: Vec<_> = origin.chain(changes::plain_counterpart(kernel)).collect();
     if !origin.is_empty() {
         page.plain("  ").wrapped(2, &origin.join(", "), DIM);
     }

@@ -31,6 +31,7 @@ fn figures(page: &mut Page, kernel: &KernelReport) {
         return memory::write_sizes(page, kernel);
     }
     memory::write(page, kernel);
+    super::work::write(page, kernel);
     performance::write(page, kernel);
 }
 
@@ -51,6 +52,7 @@ fn launch(page: &mut Page, kernel: &KernelReport) {
         None => page.field("File", &format!("{}{member}{line}", kernel.file)),
     }
     page.field("Architecture", &kernel.arch);
+    kernel.launch.name.iter().for_each(|name| page.field("Launch", name));
     let setting = page.vocabulary.name(Setting::Block);
     let origin = match kernel.launch.block_source {
         BlockSource::Reqntid => " (from .reqntid)",
@@ -60,6 +62,9 @@ fn launch(page: &mut Page, kernel: &KernelReport) {
         _ => "",
     };
     page.field("Block", &format!("{}{origin}", block(kernel)));
+    if let Some([x, y, z]) = kernel.launch.grid {
+        page.field("Grid", &format!("{x}x{y}x{z}"));
+    }
     if !kernel.launch.arguments.is_empty() {
         let arguments: Vec<_> =
             kernel.launch.arguments.iter().map(|(name, value)| format!("{name}={value}")).collect();

@@ -6,6 +6,7 @@ use ptxlens_diff::migrate_finding;
 use ptxlens_report::{Access, Assumption, Control, Figure, KernelReport, Level, Space};
 
 use super::page::{BAD, GOOD, Grade, Page, WARN};
+use crate::figures::coalesced_ratio;
 use crate::words::{access_cost, count, grouped, percent, place};
 
 const GROUPS_SHOWN: usize = 4;
@@ -23,7 +24,7 @@ pub(super) fn write(page: &mut Page, kernel: &KernelReport) {
     let has_conflict = kernel.warnings.iter().any(|found| {
         found.level >= Level::Warning && migrate_finding(found).raises == Some(Figure::Wavefronts)
     });
-    let overall = match memory.coalesced_ratio {
+    let overall = match coalesced_ratio(kernel) {
         None | Some(0.9..) if has_conflict => Some(Grade("WARN", WARN)),
         ratio => ratio.map(grade),
     };
@@ -85,7 +86,7 @@ pub(super) fn write_sizes(page: &mut Page, kernel: &KernelReport) {
 fn costs(page: &mut Page, kernel: &KernelReport) {
     let (known, unknown): (Vec<_>, Vec<_>) =
         kernel.accesses.iter().partition(|access| access.cost.is_some());
-    if let Some(ratio) = kernel.memory.coalesced_ratio {
+    if let Some(ratio) = coalesced_ratio(kernel) {
         let global = known.iter().filter(|access| access.space == Space::Global).count() as u64;
         page.field(
             "Coalescing",

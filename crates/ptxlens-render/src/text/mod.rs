@@ -11,6 +11,7 @@ mod page;
 mod performance;
 mod snippet;
 mod table;
+mod work;
 
 use ptxlens_report::{Control, Report, Vocabulary};
 

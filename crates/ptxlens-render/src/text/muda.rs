@@ -62,7 +62,7 @@ fn skipped(page: &mut Page, kernel: &KernelReport) {
         page.plain("  ").wrapped(
             2,
             &format!(
-                "Missing barriers are not looked for while the block is assumed: pass {block}."
+                "Only the gate looks for missing barriers while the block is assumed: pass {block}."
             ),
             Style::new(),
         );
@@ -95,7 +95,11 @@ fn write_finding(page: &mut Page, kernel: &KernelReport, finding: &Finding, opti
     };
     let in_ptx = (finding.source.is_some() || finding.copies > 1)
         .then(|| ("PTX", format!("line {line}{copies}")));
-    let cost = format!("{} ({})", finding.impact, finding.muda_type.name().to_lowercase());
+    let cost = format!(
+        "{} ({})",
+        crate::findings::impact(finding),
+        finding.muda_type.name().to_lowercase()
+    );
     for (label, text) in
         [("cost", cost), ("fix", finding.suggestion.clone())].into_iter().chain(in_ptx)
     {

@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use super::page::{BOLD, DIM, Page};
 use super::{TextOptions, kernel, memory, muda};
 use crate::figures;
-use crate::fit::{printable, short_path};
+use crate::fit::{keep_start, printable, short_path};
 use crate::name::Name;
 use crate::words::count_of;
 
@@ -53,7 +53,16 @@ fn write_rows(page: &mut Page, kernels: &[&KernelReport], has_files: bool) {
     let for_files = kernels.iter().map(|kernel| printable(&kernel.file).width() + GAP.len()).max();
     let for_files = for_files.filter(|_| has_files).unwrap_or(0).min(room * 2 / 5);
     let for_names = (room - for_files).max(LEAST_NAME_WIDTH);
-    let names: Vec<_> = kernels.iter().map(|kernel| Name::of(kernel).short(for_names)).collect();
+    let name = |kernel: &&KernelReport| {
+        let launch = kernel
+            .launch
+            .name
+            .as_ref()
+            .map(|name| format!(" [{}]", keep_start(&printable(name), for_names / 3)))
+            .unwrap_or_default();
+        Name::of(kernel).short(for_names - launch.width()) + &launch
+    };
+    let names: Vec<_> = kernels.iter().map(name).collect();
     let name_width = names.iter().map(|name| name.width()).fold("Kernel".len(), usize::max);
     let file_width = room.saturating_sub(name_width + GAP.len()).max(LEAST_NAME_WIDTH / 2);
 
@@ -75,7 +84,7 @@ fn write_rows(page: &mut Page, kernels: &[&KernelReport], has_files: bool) {
 
 fn cells(kernel: &KernelReport) -> [Cell; TITLES.len()] {
     let registers = kernel.registers.per_thread.map(|registers| kernel::grade(registers).1);
-    let coalescing = kernel.memory.coalesced_ratio.map(|ratio| memory::grade(ratio).1);
+    let coalescing = figures::coalesced_ratio(kernel).map(|ratio| memory::grade(ratio).1);
     let worst = kernel.warnings.first().map(|finding| finding.level);
     let worst = worst.filter(|&level| level > Level::Note);
     [

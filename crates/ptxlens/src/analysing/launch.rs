@@ -1,7 +1,7 @@
 //! The flags that say how a kernel is compiled and launched.
 
 use anyhow::{Result, bail};
-use ptxlens_analysis::{Arch, Argument, Block, Gpu};
+use ptxlens_analysis::{Arch, Argument, Block, Gpu, Grid};
 use ptxlens_project::Settings;
 
 #[derive(clap::Args)]
@@ -10,12 +10,15 @@ pub struct LaunchFlags {
     /// An architecture, such as sm_80. May repeat [default: the module's .target, or each in a binary]
     #[arg(long, value_delimiter = ',')]
     arch: Vec<Arch>,
-    /// A card, such as h100: its architecture, and its peaks for the roofline
+    /// A card, such as h100: its architecture, and its rates for the work and the roofline
     #[arg(long)]
     gpu: Option<Gpu>,
     /// Threads per block: 256, 32x8 or 32x8x1 [default: .reqntid, else Triton's metadata, else .maxntid, else 256]
     #[arg(long)]
     block: Option<Block>,
+    /// Blocks in the launch, written like --block. With it, work is for the whole launch
+    #[arg(long)]
+    grid: Option<Grid>,
     /// Dynamic shared memory per block. Without it, occupancy may be only an upper bound
     #[arg(long, value_name = "BYTES")]
     dynamic_shared: Option<u64>,
@@ -34,6 +37,7 @@ impl LaunchFlags {
         let options = &mut settings.options;
         options.gpu = self.gpu;
         options.block = self.block;
+        options.grid = self.grid;
         options.dynamic_shared_bytes = self.dynamic_shared;
         options.max_registers = self.max_registers;
         options.arguments.clone_from(&self.arguments);

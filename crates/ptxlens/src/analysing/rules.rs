@@ -1,11 +1,12 @@
 //! The flags that set the rules.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use anyhow::{Context, Result};
 use ptxlens_analysis::{Rule, ValueError};
 use ptxlens_project::Project;
-use ptxlens_report::{Finding, Level};
+use ptxlens_report::{Dependency, Finding, KernelReport, Level};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Rules")]
@@ -48,6 +49,38 @@ impl Denied {
     pub fn names() -> impl Iterator<Item = &'static str> + Clone {
         let levels = [Level::Error, Level::Warning, Level::Note].map(Level::name);
         Rule::all().map(Rule::name).chain(levels)
+    }
+
+    /// A rule whose silence on this kernel proves nothing, and why. A level is held only to the rules that could run.
+    pub fn why_unchecked(
+        self,
+        kernel: &KernelReport,
+        levels: &BTreeMap<Rule, Option<Level>>,
+    ) -> Option<(Rule, &'static str)> {
+        let is_named = matches!(self, Self::Rule(_));
+        let mut rules = Rule::all().filter(|&rule| match self {
+            Self::Rule(named) => rule == named,
+            Self::Level(level) => {
+                levels.get(&rule).copied().unwrap_or(Some(rule.level())) >= Some(level)
+            }
+        });
+        rules.find_map(|rule| {
+            let reads = |dependency| is_named && rule.depends_on().contains(&dependency);
+            let why = match () {
+                () if levels.get(&rule) == Some(&None) => "it is switched off",
+                () if kernel.unchecked_rules.iter().any(|it| it == rule.name()) => {
+                    "the analysis reached a budget"
+                }
+                () if reads(Dependency::Code) && kernel.instruction_count.is_none() => {
+                    "there is no PTX"
+                }
+                () if reads(Dependency::KnownBlock) && kernel.launch.block_assumed => {
+                    "its block is not known: pass --block"
+                }
+                () => return None,
+            };
+            Some((rule, why))
+        })
     }
 
     pub fn covers(self, finding: &Finding) -> bool {

@@ -3,10 +3,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::Status;
 use crate::analysing::{Analysing, Denied};
-use crate::messages;
 use crate::reporting::Reporting;
+use crate::{Status, messages};
 
 /// Report on every kernel
 #[derive(clap::Args)]
@@ -30,6 +29,7 @@ pub struct Analyze {
 impl Analyze {
     pub fn run(self) -> Result<Status> {
         let outcome = self.analysing.analyze(&self.paths, self.reporting.needs_detail())?;
+        let levels = self.analysing.project()?.settings.options.rule_levels;
         let status = Status::after(&outcome.failures);
         if status == Status::Failed && outcome.report.kernels.is_empty() {
             // An empty report would read as a clean one, and would replace a good file.
@@ -39,12 +39,22 @@ impl Analyze {
         let denied = findings
             .filter(|finding| self.deny.iter().any(|denied| denied.covers(finding)))
             .count();
+        let unchecked = outcome.report.kernels.iter().find_map(|kernel| {
+            let (rule, why) =
+                self.deny.iter().find_map(|denied| denied.why_unchecked(kernel, &levels))?;
+            Some(format!("--deny: {rule} could not check {}: {why}", kernel.demangled_name))
+        });
         // The program is about to end, so the report is not freed piece by piece.
         let mut report = ManuallyDrop::new(outcome.report);
         self.reporting.write_report(&mut report)?;
         if denied > 0 {
             messages::error(&format!("--deny covers {denied} of the findings"));
         }
-        Ok(status.max(if denied > 0 { Status::Found } else { Status::Done }))
+        unchecked.iter().for_each(|message| messages::error(message));
+        Ok(status.max(match unchecked {
+            _ if denied > 0 => Status::Found,
+            Some(_) => Status::Failed,
+            None => Status::Done,
+        }))
     }
 }

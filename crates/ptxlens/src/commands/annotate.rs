@@ -6,10 +6,9 @@ use ptxlens_render::{View, annotated};
 use ptxlens_report::{KernelReport, SCHEMA_VERSION};
 use serde_json::json;
 
-use crate::Status;
 use crate::analysing::Analysing;
-use crate::messages;
 use crate::output::{Destination, Format};
+use crate::{Status, messages};
 
 /// When there are more kernels to choose from, the rest are only counted.
 const MOST_CHOICES: usize = 40;

@@ -13,6 +13,9 @@ pub struct Check {
     /// Write the baseline from the kernels as they are now
     #[arg(long, conflicts_with = "kernel")]
     update: bool,
+    /// Status 1 also when something could not be compared or checked
+    #[arg(long)]
+    strict: bool,
     #[command(flatten)]
     analysing: Analysing,
     #[command(flatten)]
@@ -33,6 +36,6 @@ impl Check {
         if self.update && verdict.is_ok() {
             messages::note(&format!("wrote {}: commit it", project.baseline_path().display()));
         }
-        self.reporting.write_verdict(verdict, &project.root)
+        self.reporting.write_verdict(verdict, &project.root, self.strict)
     }
 }

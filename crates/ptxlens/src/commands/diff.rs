@@ -23,6 +23,9 @@ pub struct Diff {
     /// The kernel of CURRENT to compare it with
     #[arg(long, value_name = "PATTERN", requires = "baseline_kernel")]
     current_kernel: Option<String>,
+    /// Status 1 also when something could not be compared or checked
+    #[arg(long)]
+    strict: bool,
     #[command(flatten)]
     analysing: Analysing,
     #[command(flatten)]
@@ -39,6 +42,6 @@ impl Diff {
             [Some(old), Some(new)] => project.diff_kernels((baseline, old), (current, new)),
             _ => project.diff(baseline, current),
         })?;
-        self.reporting.write_verdict(verdict, Path::new(""))
+        self.reporting.write_verdict(verdict, Path::new(""), self.strict)
     }
 }

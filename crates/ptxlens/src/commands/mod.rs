@@ -8,6 +8,7 @@ mod completions;
 mod diff;
 mod explain;
 mod extract;
+mod init;
 mod occupancy;
 
 use anyhow::Result;
@@ -20,6 +21,7 @@ pub enum Command {
     Annotate(annotate::Annotate),
     Diff(diff::Diff),
     Check(check::Check),
+    Init(init::Init),
     Occupancy(occupancy::Calculator),
     Compare(compare::Compare),
     Extract(extract::Extract),
@@ -34,6 +36,7 @@ impl Command {
             Self::Annotate(command) => command.run(),
             Self::Diff(command) => command.run(),
             Self::Check(command) => command.run(),
+            Self::Init(command) => command.run(),
             Self::Occupancy(command) => command.run(),
             Self::Compare(command) => command.run(),
             Self::Explain(command) => command.run(),

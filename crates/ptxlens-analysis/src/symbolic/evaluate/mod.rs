@@ -5,13 +5,13 @@ mod operands;
 
 use std::collections::BTreeMap;
 
-use super::sampling::Sampling;
 use ptxlens_ir::index::Table;
 use ptxlens_parser::{Keyword, StateSpace, Type};
 use ptxlens_report::ParameterField;
 
 use super::Inputs;
 use super::fuel::Fuel;
+use super::sampling::Sampling;
 use super::slice::Slice;
 use crate::code::{Inst, InstId, Kind, Operand, Value};
 use crate::dataflow::UniformIn;

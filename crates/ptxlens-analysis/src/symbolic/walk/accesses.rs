@@ -7,8 +7,8 @@ use ptxlens_report::Space;
 
 use super::costs::{CostCache, WarpCost};
 use super::loops::LoopStack;
-use super::requests::RequestLog;
 use super::path::{Cursor, PathState};
+use super::requests::RequestLog;
 use crate::code::Operand;
 use crate::dataflow::{Site, SiteId, Sites, UniformIn};
 use crate::symbolic::domain::{Abstract, Assumptions, Condition, Domain, Mask, Sample, Sum, Width};
@@ -36,7 +36,8 @@ impl AccessRecorder {
     pub(super) fn new(sites: &Sites, log: Option<RequestLog>) -> Self {
         Self {
             profiles: Table::filled(sites.len(), AccessProfile::default()),
-            costs: CostCache::default(), log,
+            costs: CostCache::default(),
+            log,
         }
     }
 
@@ -57,7 +58,9 @@ impl AccessRecorder {
             let active = supplying_lanes(site, state.threads.likely, evaluator);
             if active != Mask::NONE {
                 let address = match evaluator.operand(site.base, site.inst) {
-                    Abstract::Number(base, _) => Some(address_from(base, site, &mut evaluator.domain)),
+                    Abstract::Number(base, _) => {
+                        Some(address_from(base, site, &mut evaluator.domain))
+                    }
                     _ => None,
                 };
                 log.push(id, state.share.into(), active, address, loops);
@@ -79,9 +82,7 @@ impl AccessRecorder {
         }
         match *profile {
             AccessProfile { address: None, .. } => profile.address = Some(execution.address),
-            AccessProfile { address: Some(first), step: None, .. }
-                =>
-            {
+            AccessProfile { address: Some(first), step: None, .. } => {
                 profile.step = evaluator.domain.sub(execution.address, first);
             }
             _ => {}
@@ -116,7 +117,8 @@ impl AccessRecorder {
         if let WarpCost::Costed { cost, warp } = costs.first
             && is_first(warp)
         {
-            if matches!(evaluator.block_index, BlockIndex::Any) || loops.is_in_symbolic_iteration() {
+            if matches!(evaluator.block_index, BlockIndex::Any) || loops.is_in_symbolic_iteration()
+            {
                 assumptions |= Assumptions::ANY_BLOCK;
             }
             let has_pointer = pattern.space() == Space::Global;

@@ -146,7 +146,11 @@ impl Interpreter<'_, '_> {
     /// Whether nothing favours a side of a branch: neither is an assertion, an early return or a loop's exit.
     fn is_toss_up(&self, from: BlockId, sides: [BlockId; 2], condition: Condition) -> bool {
         let cfg = &self.program().cfg;
-        let goes_on = |side| cfg.can_finish(side) && !self.only_ends(side) && cfg.loops_left(from, side).next().is_none();
+        let goes_on = |side| {
+            cfg.can_finish(side)
+                && !self.only_ends(side)
+                && cfg.loops_left(from, side).next().is_none()
+        };
         self.evaluator.sampling().is_some()
             && condition.assumptions.intersection(Assumptions::OPEN) == Assumptions::UNDECIDED
             && sides[0] != sides[1]

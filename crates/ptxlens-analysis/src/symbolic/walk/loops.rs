@@ -79,7 +79,12 @@ impl LoopStack {
     pub(super) fn new(cfg: &Cfg, counts: bool) -> Self {
         let unentered =
             LoopProfile { trips: Trips::Count(0), entries: 0.0, depends_on_block: false };
-        Self { active: Vec::new(), profiles: Table::filled(cfg.loops.len(), unentered), counts, open: Vec::new() }
+        Self {
+            active: Vec::new(),
+            profiles: Table::filled(cfg.loops.len(), unentered),
+            counts,
+            open: Vec::new(),
+        }
     }
 
     pub(super) fn innermost(&self) -> Option<&ActiveLoop> {
@@ -190,7 +195,8 @@ impl LoopStack {
         let mut phis =
             HeaderPhis { id: active.id, evaluator, arriving: &mut frontier.arriving, log };
         // A run that counts does not repeat an iteration, which would count it twice.
-        let Some(state) = waiting.filter(|_| active.phase != Phase::Widened || (!self.counts && phis.retract()))
+        let Some(state) =
+            waiting.filter(|_| active.phase != Phase::Widened || (!self.counts && phis.retract()))
         else {
             *waiting = None;
             active.finish(&mut self.profiles[active.id].trips, &mut phis);
@@ -269,12 +275,14 @@ impl ActiveLoop {
         let steps_each = (fuel.steps - self.steps_at_entry).div_ceil(LEAST_UNROLLED as usize);
         // Where threads make very different numbers of trips, a run that counts takes the mean for all.
         let is_ragged = counts && passes.end() - passes.start() >= MOST_UNCOUNTED;
-        let common = if is_ragged { passes.start().midpoint(*passes.end()) } else { *passes.start() };
+        let common =
+            if is_ragged { passes.start().midpoint(*passes.end()) } else { *passes.start() };
         let skipped = common.saturating_sub(LEAST_UNROLLED + 1);
         if *passes.end() <= (allowed / steps_each) as u64 {
             self.unroll_until = *passes.end();
         } else if skipped > 1 {
-            let until_epilogue = if is_ragged { passes.end() - (LEAST_UNROLLED + 1) } else { skipped };
+            let until_epilogue =
+                if is_ragged { passes.end() - (LEAST_UNROLLED + 1) } else { skipped };
             self.epilogue = phis.inductions_after(until_epilogue);
             self.phase = Phase::Accelerated(skipped);
             if counts {

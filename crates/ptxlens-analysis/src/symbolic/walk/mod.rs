@@ -16,11 +16,10 @@ use self::accesses::AccessRecorder;
 use self::frontier::Frontier;
 use self::loops::LoopStack;
 use self::path::{Cursor, PathState};
-use super::domain::{Abstract, Assumptions, Provenance, Threads};
-use super::evaluate::Evaluator;
 use self::requests::RequestLog;
+use super::domain::{Abstract, Assumptions, Domain, Provenance, Threads};
+use super::evaluate::Evaluator;
 use super::sampling::{Executions, Runs};
-use super::domain::Domain;
 use super::shared_log::SharedLog;
 use super::slice::Step;
 use super::trace::{BlockProfile, Trace};
@@ -45,7 +44,10 @@ impl<'g, 'k> Interpreter<'g, 'k> {
         let (program, sites) = (evaluator.inputs.program, evaluator.inputs.sites);
         let counts = evaluator.sampling().is_some();
         Self {
-            runs: Table::filled(if counts { program.cfg.block_count() } else { 0 }, Runs::default()),
+            runs: Table::filled(
+                if counts { program.cfg.block_count() } else { 0 },
+                Runs::default(),
+            ),
             evaluator,
             cursor: Cursor { state: PathState::ENTRY, has_block_branch: false },
             frontier: Frontier::new(program),
@@ -131,9 +133,11 @@ impl<'g, 'k> Interpreter<'g, 'k> {
         profile.is_estimate |=
             state.assumptions.intersects(unsure) || cfg.is_irreducible_entry[block];
         if !self.runs.is_empty() {
-            let (runs, weight) = (&mut self.runs[block], self.loops.weight() * f64::from(state.share));
+            let (runs, weight) =
+                (&mut self.runs[block], self.loops.weight() * f64::from(state.share));
             let masks = &self.evaluator.domain.masks;
-            let warps = masks.warps(state.threads.likely).iter().filter(|&&lanes| lanes != 0).count();
+            let warps =
+                masks.warps(state.threads.likely).iter().filter(|&&lanes| lanes != 0).count();
             runs.warps += weight * warps as f64;
             runs.threads += weight * f64::from(masks.count(state.threads.likely));
             runs.is_uncertain = profile.is_estimate;

@@ -32,9 +32,14 @@ impl PathState {
     /// The threads of either.
     pub(super) fn join(self, other: Self, domain: &mut Domain, log: &mut SharedLog) -> Self {
         let is_one_path = self.path == other.path;
-        let are_rivals = self.share.min(other.share) < 1.0 && domain.masks.and(self.threads.likely, other.threads.likely) != Mask::NONE;
+        let are_rivals = self.share.min(other.share) < 1.0
+            && domain.masks.and(self.threads.likely, other.threads.likely) != Mask::NONE;
         Self {
-            share: if are_rivals { (self.share + other.share).min(1.0) } else { self.share.max(other.share) },
+            share: if are_rivals {
+                (self.share + other.share).min(1.0)
+            } else {
+                self.share.max(other.share)
+            },
             threads: domain.any(self.threads, other.threads),
             assumptions: self.assumptions | other.assumptions,
             provenance: self.provenance.max(other.provenance),

@@ -29,21 +29,36 @@ impl RequestLog {
         Self { requests: Vec::new(), sightings: Table::filled(sites, SmallVec::new()) }
     }
 
-    pub(super) fn push(&mut self, site: SiteId, share: f64, active: Mask, address: Option<Sum>, loops: &LoopStack) {
+    pub(super) fn push(
+        &mut self,
+        site: SiteId,
+        share: f64,
+        active: Mask,
+        address: Option<Sum>,
+        loops: &LoopStack,
+    ) {
         let (sightings, mut sweeps) = (&mut self.sightings[site], SmallVec::new());
         sightings.resize(loops.active().len(), None);
         for (sighting, within) in sightings.iter_mut().zip(loops.active()) {
             let (entry, iteration) = (within.entry(), within.sampled_iteration());
             *sighting = address.map(|address| match sighting.filter(|last| last.entry == entry) {
                 Some(last) if last.iteration == iteration => last,
-                Some(last) => Sighting { entry, iteration, address, step: last.step_to(iteration, address) },
+                Some(last) => {
+                    Sighting { entry, iteration, address, step: last.step_to(iteration, address) }
+                }
                 None => Sighting { entry, iteration, address, step: None },
             });
             if let Some((before, count)) = within.span() {
                 sweeps.push(Sweep { step: sighting.and_then(|it| it.step), before, count });
             }
         }
-        self.requests.push(Request { site, weight: share * loops.weight(), active, address, sweeps });
+        self.requests.push(Request {
+            site,
+            weight: share * loops.weight(),
+            active,
+            address,
+            sweeps,
+        });
     }
 }
 
