@@ -176,7 +176,10 @@ fn add_work(
     for (found, id) in report.loops.iter_mut().zip(facts.program.cfg.loops.ids()) {
         found.share = Some(shares.of_loop(id));
     }
-    if work.cycles > 0.0 && report.roofline.bytes.is_some() {
+    // Without the sizes there is a verdict only where one loop decides it, whatever its trips.
+    let is_assumed = !work.stand_ins.is_empty() || work.assumes_trips;
+    let is_known = work.cycles > 0.0 && report.roofline.bytes.is_some() && setup.gpu.is_some();
+    if is_known && (!is_assumed || report.roofline.memory_bound.is_some()) {
         report.roofline.memory_bound = Some(work.bound.is_memory());
         report.roofline.unknown.take_if(|_| report.roofline.arithmetic_intensity.is_some());
     }

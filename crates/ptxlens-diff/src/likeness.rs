@@ -10,7 +10,7 @@ pub(crate) struct Likeness {
     pub(crate) registers: bool,
     pub(crate) occupancy: bool,
     pub(crate) accesses: bool,
-    /// False if one side has a known block, and the other an assumed one that differs.
+    /// False if one side was given a block, and the other an assumed one that differs.
     pub(crate) block: bool,
     barriers: bool,
     /// Whether both sides have PTX.
@@ -55,6 +55,7 @@ impl Likeness {
                 if kernel.dynamic_shared_bytes.is_some() { "known" } else { "not given" }.to_owned()
             });
         let block = before.block == after.block
+            || !(before.block_given || after.block_given)
             || alike(
                 Omission::AssumedBlock,
                 "occupancy, access costs and their findings",

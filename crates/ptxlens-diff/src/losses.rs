@@ -77,7 +77,7 @@ pub(crate) fn compare(pair: Pair<'_>, growth: Option<Growth>, diff: &mut KernelD
         && before.arguments == after.arguments
     {
         let note = format!(
-            "the costs of {} accesses are not known, where those of {} were not",
+            "accesses whose addresses the code does not give: {} now, and {} in the baseline",
             new.unknown_accesses, old.unknown_accesses
         );
         lost(
@@ -104,6 +104,7 @@ fn uses_tensor_cores(counts: &Counts) -> bool {
 /// A side with no PTX has an omission of its own.
 fn omit_work(before: &KernelSnapshot, after: &KernelSnapshot, diff: &mut KernelDiff) {
     match (&before.work_unknown, &after.work_unknown) {
+        _ if before.predates_work() && after.predates_work() => {}
         _ if before.instructions.is_none() || after.instructions.is_none() => {}
         (_, Some(why)) => {
             diff.omit(Omission::UnknownWork, format!("work, so static counts decide: {why}"))

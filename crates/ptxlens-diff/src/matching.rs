@@ -177,10 +177,11 @@ impl<'a> Matcher<'a> {
     /// A kernel that is left over on both sides under one name has had its launch renamed, or is built for another
     /// architecture.
     fn pair_across_launches_and_archs(&mut self) {
+        let setting: Naming = |kernel| format!("{} {:?}", kernel.arch, kernel.launch);
         self.has_launches = false;
-        self.pair(|kernel| Some(NAMINGS[1](kernel)), None);
+        self.pair(|kernel| Some(NAMINGS[1](kernel)), Some(setting));
         (self.has_launches, self.has_archs) = (true, false);
-        self.pair(|kernel| Some(NAMINGS[1](kernel)), None);
+        self.pair(|kernel| Some(NAMINGS[1](kernel)), Some(setting));
     }
 
     /// Variants of one label are numbered by size, so an edit to one can renumber the others. Those are found by their

@@ -9,7 +9,8 @@ const PROBABLY_ALIKE: f64 = 0.3;
 /// Every pair is tried, so beyond this many none is.
 const MOST_PAIRS: usize = 4_000_000;
 
-/// Pairs kernels that no name has paired. Instances of one template need no likeness: its arguments were retuned.
+/// Pairs kernels that no name has paired. Instances of one template need no likeness: its arguments were retuned,
+/// or it has just become a template.
 pub(crate) fn pair(
     before: &[KernelSnapshot],
     after: &[KernelSnapshot],
@@ -36,13 +37,23 @@ pub(crate) fn pair(
         let (a, b) = (&before[*old], &after[*new]);
         let digests = a.digest.as_ref().zip(b.digest.as_ref());
         let resemblance = digests.map_or(0.0, |(a, b)| a.resemblance(b));
-        let is_retuned = of_old.is_some() && of_old == of_new;
+        let is_retuned = match (of_old.split_once('<'), of_new.split_once('<')) {
+            (Some(_), Some(_)) => of_old == of_new,
+            (Some((name, _)), None) => name == of_new,
+            (None, Some((name, _))) => name == of_old,
+            (None, None) => false,
+        };
         let is_renamed = a.name != b.name
             && digests.is_some_and(|(a, b)| a.has_parameters_of(b))
             && resemblance >= if is_alone { PROBABLY_ALIKE } else { SURELY_ALIKE };
         if (is_retuned || is_renamed) && a.launch == b.launch && (a.arch == b.arch || is_alone) {
             let size = a.instructions.unwrap_or(0).abs_diff(b.instructions.unwrap_or(0));
-            let closeness = (is_retuned, (resemblance * 1000.0) as u32, std::cmp::Reverse(size));
+            let closeness = (
+                is_retuned,
+                same_arguments(a, b),
+                (resemblance * 1000.0) as u32,
+                std::cmp::Reverse(size),
+            );
             candidates.push((closeness, *old, *new));
         }
     }
@@ -54,8 +65,8 @@ pub(crate) fn pair(
     }
 }
 
-/// The name of a template without its arguments, and the types among them, which retuning leaves alone.
-fn template(kernel: &KernelSnapshot) -> Option<String> {
+/// A name without the numbers among its template's arguments. Retuning leaves the types alone.
+fn template(kernel: &KernelSnapshot) -> String {
     let instance = without_signature(kernel.demangled_name());
     let without_numbers = instance.split_inclusive([',', '<']).map(|part| {
         let is_number =
@@ -66,5 +77,12 @@ fn template(kernel: &KernelSnapshot) -> Option<String> {
             part
         }
     });
-    instance.contains('<').then(|| without_numbers.collect())
+    without_numbers.collect()
+}
+
+/// How many of their template arguments two instances agree in.
+fn same_arguments(a: &KernelSnapshot, b: &KernelSnapshot) -> usize {
+    let [a, b] = [a, b].map(|kernel| without_signature(kernel.demangled_name()));
+    let pairs = a.split([',', '<', '>']).zip(b.split([',', '<', '>']));
+    pairs.filter(|(a, b)| a == b).count()
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ptxlens_report::{
-    CodeDigest, FunctionFrame, KernelReport, Limiter, Metric, RegisterSource, Report,
+    BlockSource, CodeDigest, FunctionFrame, KernelReport, Limiter, Metric, RegisterSource, Report,
     SourceLocation,
 };
 use serde::{Deserialize, Deserializer, Serialize};
@@ -81,6 +81,9 @@ pub struct KernelSnapshot {
     /// Whether `block` is only assumed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) block_assumed: bool,
+    /// Whether it is from a setting, and not from the code.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) block_given: bool,
     /// Dynamic shared memory per block.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) dynamic_shared_bytes: Option<u64>,
@@ -244,6 +247,7 @@ impl KernelSnapshot {
             synchronizations: kernel.instruction_mix.get("synchronization").copied().unwrap_or(0),
             unmodelled: kernel.unmodelled.iter().map(|word| word.name.clone()).collect(),
             block: launch.block,
+            block_given: launch.block_source == BlockSource::Given,
             block_assumed: launch.block_assumed,
             dynamic_shared_bytes: launch.dynamic_shared_bytes,
             dynamic_shared_from_triton: launch.dynamic_shared_from_triton,

@@ -208,8 +208,8 @@ pub(crate) fn compare(pair: Pair<'_>, diff: &mut KernelDiff) -> Option<Growth> {
         ..Change::new(CYCLES, rounded(shown.before), rounded(shown.after), severity)
     };
     change =
-        change.noting(format!("{}, {}", cause(&olds[0], &news[0], shown), shown.basis.phrase()));
-    if severity < perhaps {
+        change.noting(format!("{}, {}", shown.basis.phrase(), cause(&olds[0], &news[0], shown)));
+    if perhaps > Severity::Info && (is_open || surely < perhaps) {
         let is_by_unit = first.len() > 1 || first[0].basis == Basis::Block;
         let remedy = if is_by_unit {
             format!(": pass {} to be sure", vocabulary.name(Setting::Grid))
@@ -226,7 +226,7 @@ pub(crate) fn compare(pair: Pair<'_>, diff: &mut KernelDiff) -> Option<Growth> {
         change = change.noting(other + &remedy);
         diff.omit(
             Omission::AmbiguousWork,
-            format!("whether the cycles grew: the ways to reckon them disagree{remedy}"),
+            "whether the cycles grew, since the ways to reckon them disagree",
         );
     }
     diff.changes.push(change.at(after.unsaved.costliest.as_ref().unwrap_or(&after.unsaved.start)));
@@ -309,24 +309,20 @@ impl Costed {
     }
 }
 
-/// Names the resource that bounds the slower side, and what became of it.
+/// Names the resource that bounds each side, and how much the new one grew.
 fn cause(old: &Costed, new: &Costed, shown: &Reckoning) -> String {
     let (was, is) = (old.bound(), new.bound());
-    if shown.after < shown.before {
-        return match was == is {
-            true => format!("less of {}, which bounds it", is.title()),
-            false => format!("it was bound by {}, and is now by {}", was.title(), is.title()),
-        };
+    if was == is {
+        return format!("the bottleneck is still {}", is.title());
     }
     let earlier = old.rates.cycles(&old.counts, is) * shown.before / old.cycles();
-    let amount = match new.cycles() / earlier {
-        times if was == is || !times.is_finite() => String::new(),
-        times => format!(" grew {times:.1} times and"),
+    let grown = match new.cycles() / earlier {
+        times if shown.after > shown.before && times.is_finite() => {
+            format!(", which takes {times:.1} times the cycles")
+        }
+        _ => String::new(),
     };
-    match was == is {
-        true => format!("more of {}, which bounds it", is.title()),
-        false => format!("{}{amount} now bounds it, where {} did", is.title(), was.title()),
-    }
+    format!("the bottleneck moves from {} to {}{grown}", was.title(), is.title())
 }
 
 fn rounded(cycles: f64) -> f64 {

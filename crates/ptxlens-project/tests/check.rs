@@ -209,14 +209,15 @@ fn an_update_is_advised_only_where_it_would_guard_more() {
     };
     let (within, over) = (deep(1), deep(300));
     for (before, after, is_advised) in
-        [(&over, &over, false), (&within, &over, false), (&over, &within, true)]
+        [(&over, &over, false), (&within, &over, true), (&over, &within, true)]
     {
         let scratch = Scratch::new("");
         scratch.write("ptx/deep.ptx", before);
         scratch.update().unwrap();
         scratch.write("ptx/deep.ptx", after);
         let diff = scratch.check().unwrap();
-        assert!(diff.kernels[0].left_out[0].contains("reached a budget") && !diff.has_regression);
+        assert!(diff.kernels[0].left_out[0].contains("reached a budget"));
+        assert_eq!(diff.has_regression, before == &within, "work that was known is now unknown");
         assert_eq!(
             diff.notes.iter().any(|it| it.contains("run an update")),
             is_advised,

@@ -58,6 +58,7 @@ k  regressed
   better    instructions: 100 → 90 (-10%)
 
 Regression: 1 critical regression(s), 0 warning(s); 1 kernel compared
+0 of 1 kernel fully guarded: 1 needs the size of dynamic shared memory
 ";
     assert_eq!(diff_text(&verdict(&report("k", "k.cu", 8)), &TextOptions::default()), expected);
 }

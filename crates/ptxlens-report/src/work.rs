@@ -194,9 +194,9 @@ impl Resource {
         }
     }
 
-    /// Whether it moves data, and does not compute.
+    /// Whether it lies beyond the multiprocessors.
     pub fn is_memory(self) -> bool {
-        matches!(self, Self::LoadStore | Self::L2 | Self::Dram | Self::Atomics)
+        matches!(self, Self::L2 | Self::Dram | Self::Atomics)
     }
 }
 

@@ -13,11 +13,11 @@ pub(super) const RULE: Definition = Definition {
     explanation: "\
         Even if it never runs, a call to printf or a failed assertion makes ptxas reserve registers for \
         the calling convention, and stops code from moving across it. A `debug` target, which `nvcc -G` \
-        sets, turns the optimiser off altogether.",
+        sets, turns the optimiser off altogether. A call that a branch on data guards is only a note.",
     block: "256",
     bad: r#"
 __global__ void scale(float* x) {
-  if (x[threadIdx.x] < 0.0f) printf("negative at %d", threadIdx.x);
+  printf("scaling %d", threadIdx.x);
   x[threadIdx.x] *= 2.0f;
 }"#,
     good: "

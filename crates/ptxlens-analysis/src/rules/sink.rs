@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use ptxlens_ir::index::range;
 use ptxlens_report::{AccessKind, Finding, KernelReport, LaneMap, Level, MudaType, build};
 
 use super::Rule;
-use crate::code::InstId;
+use crate::code::{Inst, InstId, Kind};
 use crate::dataflow::Site;
 use crate::limits::OverBudget;
-use crate::ssa::{BlockId, Program};
+use crate::ssa::{BlockId, Cfg, Program};
 use crate::work::{Shares, rounded_share};
 
 /// What a finding says.
@@ -95,8 +96,10 @@ impl<'c, 'k> Sink<'c, 'k> {
                 match (self.rule.raises(), cfg.block_of[id]) {
                     (Some(_), _) => shares.of_access(id),
                     // Other waste is not one instruction's, so the code around it counts.
-                    (None, Some(block)) if self.counted.insert((key.clone(), block)) => {
-                        shares.of_block(block)
+                    (None, Some(block)) => {
+                        let new = surroundings(cfg, inst, block)
+                            .filter(|&it| self.counted.insert((key.clone(), it)));
+                        new.fold(0.0, |sum, it| sum + shares.of_block(it))
                     }
                     _ => 0.0,
                 }
@@ -194,4 +197,16 @@ impl<'c, 'k> Sink<'c, 'k> {
         });
         all
     }
+}
+
+/// An instruction's basic block. For a division it is the loop, since a compiler may send small operands another way.
+fn surroundings(
+    cfg: &Cfg,
+    inst: &Inst<'_>,
+    block: BlockId,
+) -> impl Iterator<Item = BlockId> + use<> {
+    let within = cfg.innermost[block].filter(|_| matches!(inst.op.kind, Kind::Div | Kind::Rem));
+    let (first, end) = within
+        .map_or((block, BlockId(block.0 + 1)), |id| (cfg.loops[id].header, cfg.loops[id].end));
+    range(first, end)
 }

@@ -188,9 +188,9 @@ fn a_missing_setting_is_typed_and_named_in_the_callers_words() {
     options.vocabulary = Vocabulary::new(|setting| format!("<{setting:?}>").to_lowercase());
     let found = analyze(&ptx, &options).unwrap().kernels.remove(0);
     let stride = Setting::Argument(ParameterField { index: 2, offset: 0 });
-    assert_eq!(found.needs, [stride]);
+    assert_eq!(found.needs, [stride, Setting::Grid]);
     assert!(
         found.accesses[0].unknown.as_ref().unwrap().ends_with(&options.vocabulary.name(stride))
     );
-    assert_eq!(report(&ptx, "64 m=8").needs, []);
+    assert_eq!(report(&ptx, "64 m=8 grid=4").needs, []);
 }

@@ -13,3 +13,4 @@ mod resources;
 mod roofline;
 mod rules;
 mod support;
+mod work;

@@ -126,7 +126,7 @@ fn a_branch_on_the_iteration_makes_an_estimate() {
 #[test]
 fn a_loop_that_does_not_decide_the_verdict_gives_none() {
     let code = "mov.u32 %r1, 0; long: fma.rn.f32 %f1, %f1, %f1, %f1; add.u32 %r1, %r1, 1; setp.lt.u32 %q1, %r1, 4096; @%q1 bra long;
-        mov.u32 %r2, 0; open: st.global.f32 [%p], %f1; add.u32 %r2, %r2, 1; setp.lt.u32 %q2, %r2, %n; @%q2 bra open;";
+        mov.u32 %r2, 0; open: mad.wide.u32 %rd1, %r2, 1024, %p; mad.wide.u32 %rd1, %x, 4, %rd1; st.global.f32 [%rd1], %f1; add.u32 %r2, %r2, 1; setp.lt.u32 %q2, %r2, %n; @%q2 bra open;";
     let verdict = |launched| report(&kernel(code), launched).roofline.memory_bound;
     assert_eq!([verdict(""), verdict("n=2"), verdict("n=100000")], [None, Some(false), Some(true)]);
 }

@@ -23,11 +23,14 @@ pub fn kernel_with(items: &str, directives: &str, code: &str) -> String {
     )
 }
 
-/// A block size, then any arguments, such as `32x8 n=64`.
+/// A block size, then any grid and arguments, such as `32x8 grid=4 n=64`.
 pub fn launch(text: &str) -> Options {
     let mut options = Options::default();
     for word in text.split([' ', ',']).filter(|word| !matches!(*word, "" | "-")) {
         match word.contains('=') {
+            true if let Some(grid) = word.strip_prefix("grid=") => {
+                options.grid = Some(grid.parse().unwrap())
+            }
             true => options.arguments.push(word.parse().unwrap()),
             false => options.block = Some(word.parse().unwrap()),
         }

@@ -105,14 +105,6 @@ fn unlike_sides_are_compared_only_where_they_can_be() {
     let mixed = diff(&[estimated(20, 1.0)], &[after]);
     assert_eq!(severities(&mixed), [("instruction_count", Critical)]);
     assert!(mixed.kernels[0].left_out[0].contains("estimated in the baseline and exact now"));
-
-    let mut after = sectors(&[32]);
-    after.launch.block = [8, 32, 1];
-    after.warnings =
-        vec![finding("uncoalesced-access", "a", 8.0), finding("fp64-promotion", "b", 1.0)];
-    let reshaped = diff(&[sectors(&[4])], &[after]);
-    assert_eq!(severities(&reshaped), [("fp64-promotion", Critical), ("muda_warnings", Info)]);
-    assert!(reshaped.kernels[0].left_out[0].contains("256x1x1 in the baseline and 8x32x1 now"));
 }
 
 #[test]

@@ -123,9 +123,9 @@ fn a_finding_of_any_rule_is_judged_where_the_sides_agree_in_what_it_depends_on()
     };
     assert_eq!(unjudged(|_| {}), []);
     assert_eq!(unjudged(|it| it.instruction_count = None), [Code, Launch]);
-    assert_eq!(unjudged(|it| it.launch.block = [64, 1, 1]), [Launch, Occupancy]);
+    assert_eq!(unjudged(|it| it.launch.block = [64, 1, 1]), []);
     assert_eq!(unjudged(|it| it.launch.arguments = [("2".to_owned(), 1)].into()), [Launch]);
-    assert_eq!(unjudged(|it| it.launch.block_assumed = true), [KnownBlock]);
+    assert_eq!(unjudged(|it| it.launch.block_assumed = true), []);
     assert_eq!(unjudged(|it| it.launch.dynamic_shared_bytes = None), [Occupancy]);
     assert_eq!(
         unjudged(|it| it.registers.source = RegisterSource::Estimate),
@@ -158,7 +158,7 @@ fn a_division_that_an_argument_brings_to_light_is_no_regression() {
     let divides =
         |side: &Vec<KernelReport>| side[0].warnings.iter().any(|it| it.rule == "slow-division");
     assert_eq!(sides.each_ref().map(divides), [false, true]);
-    assert_eq!(severities(&diff(&sides[0], &sides[1])), []);
+    assert_eq!(severities(&diff(&sides[0], &sides[1])), [("cycles", ptxlens_diff::Severity::Info)]);
 }
 
 #[test]

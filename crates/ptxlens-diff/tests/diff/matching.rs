@@ -27,7 +27,9 @@ fn a_changed_signature_is_followed_when_one_candidate_fits() {
     assert_eq!(matched(&["a k(int)", "a k(char)"], &["a k(long)", "a k(int)"]), [Some(1), Some(0)]);
     assert_eq!(matched(&["a k(int)", "a k(char)"], &["a k(long)"]), [None]);
     assert_eq!(matched(&["a k(int)"], &["a k(long)", "a k(char)"]), [None, None]);
-    assert_eq!(matched(&["a void k<1>(int)"], &["a void k<2>(int)"]), [None]);
+    assert_eq!(matched(&["a void k<1>(int)"], &["a void k<2>(int)"]), [Some(0)]);
+    assert_eq!(matched(&["a void k<float, 1>(int)"], &["a void k<double, 1>(int)"]), [None]);
+    assert_eq!(matched(&["a k(int)"], &["a void k<2>(int)"]), [Some(0)]);
 }
 
 #[test]
@@ -51,11 +53,16 @@ fn namesakes_in_different_files_stay_apart() {
 }
 
 #[test]
-fn architectures_stay_apart_and_the_note_says_so() {
-    let diff = diff(&[kernel("k")], &[with(|kernel| kernel.arch = "sm_90".to_owned())]);
-    let presence: Vec<_> = diff.kernels.iter().map(|kernel| kernel.presence).collect();
-    assert_eq!(presence, [Presence::Added, Presence::Removed]);
-    assert!(diff.notes[0].ends_with("analyse both for one architecture"));
+fn a_kernel_is_followed_to_another_architecture_only_if_its_own_is_gone() {
+    let on = |arch: &str| with(|kernel| kernel.arch = arch.to_owned());
+    let moved = diff(&[on("sm_80")], &[on("sm_90")]);
+    assert_eq!(
+        (moved.kernels.len(), moved.kernels[0].baseline_arch.as_deref()),
+        (1, Some("sm_80"))
+    );
+    let added = diff(&[on("sm_80")], &[on("sm_90"), on("sm_80")]);
+    let presence: Vec<_> = added.kernels.iter().map(|kernel| kernel.presence).collect();
+    assert_eq!(presence, [Presence::Added, Presence::Both]);
 }
 
 #[test]

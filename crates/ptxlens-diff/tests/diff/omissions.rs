@@ -14,9 +14,13 @@ fn each_difference_between_the_analyses_has_its_reason() {
     let after = |edit: fn(&mut KernelReport)| omissions(&kernel("k"), &with(edit));
     assert_eq!(after(|_| {}), []);
     assert_eq!(after(|it| it.registers.per_thread = Some(8)), [RegisterSource]);
-    assert_eq!(after(|it| it.launch.max_registers = Some(32)), [MaxRegisters]);
-    assert_eq!(after(|it| it.launch.block = [64, 1, 1]), [Block]);
-    assert_eq!(after(|it| it.launch.block_assumed = true), [AssumedBlock]);
+    assert_eq!(after(|it| it.launch.max_registers = Some(32)), []);
+    assert_eq!(after(|it| it.launch.block = [64, 1, 1]), []);
+    let assumed = with(|it| it.launch.block_assumed = true);
+    let given = with(|it| {
+        (it.launch.block, it.launch.block_source) = ([64, 1, 1], ptxlens_report::BlockSource::Given)
+    });
+    assert_eq!(omissions(&assumed, &given), [AssumedBlock]);
     assert_eq!(after(|it| it.launch.arguments = [("2".to_owned(), 1)].into()), [Arguments]);
     assert_eq!(after(|it| it.launch.dynamic_shared_bytes = None), [DynamicShared]);
     assert_eq!(after(|it| it.memory.spill_store_bytes = Some(0)), [UnknownSpills]);

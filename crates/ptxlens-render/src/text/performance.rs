@@ -11,6 +11,7 @@ pub(super) fn write(page: &mut Page, kernel: &KernelReport) {
     let verdict = kernel
         .roofline
         .memory_bound
+        .filter(|_| kernel.work.is_none())
         .map(|bound| if bound { "memory-bound" } else { "compute-bound" });
     page.heading("Performance estimate", verdict.map(|word| Grade(word, ACCENT)));
     let mut mix: Vec<_> = kernel.instruction_mix.iter().collect();

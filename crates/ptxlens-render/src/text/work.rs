@@ -1,15 +1,16 @@
 //! The section on work: a bar for each resource, and where the cycles go.
 
 use owo_colors::Style;
-use ptxlens_report::{KernelReport, Setting, Work, WorkScope, WorkSource};
+use ptxlens_report::{Control, KernelReport, Setting, Work, WorkScope, WorkSource};
 
-use super::page::{ACCENT, Grade, Page};
+use super::page::{ACCENT, Page};
 use crate::words::{decimal, listed, percent, place};
 
 const BAR_WIDTH: f64 = 20.0;
 /// A resource or a loop with less of the cycles is not shown.
 const LEAST_SHOWN: f64 = 0.02;
 const LOOPS_SHOWN: usize = 3;
+const SIZES_NAMED: usize = 4;
 
 pub(super) fn write(page: &mut Page, kernel: &KernelReport) {
     let Some(work) = &kernel.work else {
@@ -19,13 +20,16 @@ pub(super) fn write(page: &mut Page, kernel: &KernelReport) {
         }
         return;
     };
-    page.heading("Work", (work.cycles > 0.0).then(|| Grade(work.bound.title(), ACCENT)));
+    page.heading("Work", None);
     let mark = if work.source == WorkSource::Estimate { "~" } else { "" };
     let scope = if work.per == WorkScope::Launch { "the launch" } else { "one block" };
     page.field(
         "Cycles",
         &format!("at least {mark}{} for {scope}, on the {}", whole(work.cycles), work.gpu),
     );
+    if work.cycles > 0.0 {
+        page.field("Bottleneck", work.bound.title());
+    }
     for (resource, cycles) in work.resources.iter().filter(|it| *it.1 >= LEAST_SHOWN * work.cycles)
     {
         let share = (cycles / work.cycles).clamp(0.0, 1.0);
@@ -63,6 +67,10 @@ fn whole(cycles: f64) -> String {
 }
 
 fn assumed_sizes(page: &Page, kernel: &KernelReport, work: &Work) -> Option<String> {
+    if work.stand_ins.len() > SIZES_NAMED {
+        let init = page.vocabulary.control(Control::Init);
+        return Some(format!("stand-ins for {} sizes: {init} lists them", work.stand_ins.len()));
+    }
     let values = work.stand_ins.iter().map(|it| match it.setting {
         Setting::Argument(field) => match kernel.parameter_names.get(field.index as usize) {
             Some(name) => format!("{name} is {}", it.value),
