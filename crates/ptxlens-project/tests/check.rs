@@ -194,7 +194,7 @@ fn the_documented_configuration_is_valid() {
     let page = include_str!("../../../docs/configuration.md");
     let scratch = Scratch::new("");
     scratch.write("ptxlens.toml", page.split("```").nth(1).unwrap().strip_prefix("toml").unwrap());
-    assert_eq!(scratch.open().unwrap().thresholds.instruction_increase_critical, 100.0);
+    assert_eq!(scratch.open().unwrap().thresholds.cycles_increase_critical, 40.0);
     assert!(DiffThresholds::NAMES.iter().all(|name| page.contains(name)));
 }
 

@@ -17,9 +17,8 @@ const SEARCH_BUDGET: u32 = 64;
 pub(crate) const REDUCTION_TABLE: &str = "__cudart_i2opi";
 
 pub(crate) struct IndexedLocal {
-    /// Its first access with a computed index.
-    pub(crate) access: InstId,
-    pub(crate) accesses: u32,
+    /// Those with a computed index. There is at least one.
+    pub(crate) accesses: Vec<InstId>,
     /// Whether all that is stored there is kernel parameters, at constant places.
     pub(crate) is_parameter_copy: bool,
     pub(crate) is_in_loop: bool,
@@ -69,13 +68,12 @@ pub(crate) fn indexed_locals(program: &Program<'_>) -> Vec<IndexedLocal> {
         let bytes = code.variables[variable].1.bytes().unwrap_or(0);
         for &access in accesses {
             let local = found.entry(variable).or_insert(IndexedLocal {
-                access,
-                accesses: 0,
+                accesses: Vec::new(),
                 bytes,
                 is_parameter_copy: !computed.contains(&variable),
                 is_in_loop: false,
             });
-            (local.access, local.accesses) = (local.access.min(access), local.accesses + 1);
+            local.accesses.push(access);
             local.is_in_loop |= cfg.loop_depth(access) > 0;
         }
     }

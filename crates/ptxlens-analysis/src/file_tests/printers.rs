@@ -163,7 +163,12 @@ pub(super) fn promotion(subject: &Subject<'_, '_>) -> Printed {
 
 pub(super) fn locals(subject: &Subject<'_, '_>) -> Printed {
     let found = dataflow::indexed_locals(&subject.facts.program).into_iter();
-    found.map(|it| (it.access, format!("{} indexed, in {} bytes", it.accesses, it.bytes))).collect()
+    let first = |accesses: &[InstId]| *accesses.iter().min().unwrap();
+    found
+        .map(|it| {
+            (first(&it.accesses), format!("{} indexed, in {} bytes", it.accesses.len(), it.bytes))
+        })
+        .collect()
 }
 
 pub(super) fn divisions(subject: &Subject<'_, '_>) -> Printed {

@@ -55,11 +55,13 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
                 "unroll the loops that index it so that each index is a constant, or move it to shared memory",
             ),
         };
-        sink.at(array.access, "private array", Some(array.bytes as f64), || Text {
+        let Some(access) = sink.costliest(&array.accesses) else { continue };
+        sink.at(access, "private array", Some(array.bytes as f64), || Text {
             description: format!("{what} is indexed at run time, so it lives in local memory"),
             impact: format!(
                 "up to {} bytes a thread, indexed by {} of the instructions",
-                array.bytes, array.accesses
+                array.bytes,
+                array.accesses.len()
             ),
             suggestion: suggestion.to_owned(),
         });

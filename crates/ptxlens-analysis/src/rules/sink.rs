@@ -129,7 +129,14 @@ impl<'c, 'k> Sink<'c, 'k> {
         )
     }
 
-    /// The same for an access, whose kind is the subject.
+    /// The first of those in the basic block with the most cycles.
+    pub(super) fn costliest(&self, insts: &[InstId]) -> Option<InstId> {
+        let known = |id: InstId| Some(self.shares?.of_block(self.program?.cfg.block_of[id]?));
+        let share = |id| known(id).unwrap_or(0.0);
+        insts.iter().copied().min_by(|&a, &b| share(b).total_cmp(&share(a)).then(a.cmp(&b)))
+    }
+
+    /// Reports an access, whose kind is the subject.
     pub(super) fn access(
         &mut self,
         site: &Site,

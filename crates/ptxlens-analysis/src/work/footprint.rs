@@ -41,10 +41,8 @@ impl Footprint {
     pub(super) fn measure(&self, granule: i64) -> FxHashMap<Terms, Touched> {
         let mut buffers: FxHashMap<Terms, (Runs, f64, Option<Range<i64>>)> = FxHashMap::default();
         for ((buffer, sweeps), runs) in &self.0 {
-            let rounded =
-                runs.iter().map(|run| run.start & -granule..(run.end + granule - 1) & -granule);
-            let mut runs = union(rounded.collect());
-            let (repeats, extent) = sweep(&mut runs, sweeps);
+            let mut runs = union(runs.clone());
+            let (repeats, extent) = sweep(&mut runs, sweeps, granule);
             let (plain, repeated, hull) =
                 buffers.entry(*buffer).or_insert_with(|| (Runs::new(), 0.0, extent.clone()));
             *repeated += repeats;
@@ -61,8 +59,9 @@ impl Footprint {
     }
 }
 
-/// Extends the runs by the sweeps that leave no gaps. Gives the bytes that the other sweeps add, and the extent of all.
-fn sweep(runs: &mut Runs, sweeps: &[Sweep]) -> (f64, Option<Range<i64>>) {
+/// Extends the runs by the sweeps that skip no granule, and rounds them out to granules. Gives the bytes that the other
+/// sweeps add, and the extent of all.
+fn sweep(runs: &mut Runs, sweeps: &[Sweep], granule: i64) -> (f64, Option<Range<i64>>) {
     let mut sweeps = sweeps.to_vec();
     sweeps.sort_by_key(|sweep| sweep.step.map_or(u64::MAX, i64::unsigned_abs));
     let (mut copies, mut extent) = (1.0, runs.first().zip(runs.last()).map(|(a, b)| join(a, b)));
@@ -80,7 +79,7 @@ fn sweep(runs: &mut Runs, sweeps: &[Sweep]) -> (f64, Option<Range<i64>>) {
         };
         let span = extent.as_ref().map_or(i64::MAX, |extent| extent.end - extent.start);
         extent = extent.as_ref().map(stretch);
-        if runs.iter().all(|run| run.end - run.start >= step.abs()) {
+        if runs.iter().all(|run| run.end - run.start + granule > step.abs()) {
             *runs = union(runs.iter().map(stretch).collect());
         } else if copies == 1.0 && span > step.abs() && span <= (on - back).abs() {
             // Later iterations go over what earlier ones touched, so each adds only what is new within a step.
@@ -89,7 +88,9 @@ fn sweep(runs: &mut Runs, sweeps: &[Sweep]) -> (f64, Option<Range<i64>>) {
             copies *= count as f64;
         }
     }
-    ((copies - 1.0) * length(runs), extent)
+    let rounded = |run: &Range<i64>| run.start & -granule..(run.end + granule - 1) & -granule;
+    *runs = union(runs.iter().map(rounded).collect());
+    ((copies - 1.0) * length(runs), extent.as_ref().map(rounded))
 }
 
 /// The runs modulo a period.

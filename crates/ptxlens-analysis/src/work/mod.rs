@@ -96,6 +96,11 @@ pub(crate) fn work(
         let line = code.insts[cfg.insts(cfg.loops[id].header).next().unwrap_or_default()].line;
         format!("the trips of the loop at line {line} are not known, and are assumed")
     }));
+    if setup.is_debug {
+        notes.push(
+            "a debug build issues several times the instructions that are counted".to_owned(),
+        );
+    }
     if setup.gpu.is_none() {
         notes.push(format!(
             "{} has no card of its own, so the rates are those of the {gpu}",

@@ -114,7 +114,11 @@ fn neighbouring_shared_loads_count_as_the_wide_one_that_ptxas_makes() {
             (0..4).map(|i| format!("ld.shared.f32 %f{i}, [%r1+{}];", first + 4 * i)).collect();
         let found = report(&kernel(&format!("mad.lo.u32 %r1, %x, 16, %s; {each}")), "32");
         let counts = found.work.unwrap().counts;
-        (counts.memory_requests, counts.shared_load_wavefronts, found.warnings.is_empty())
+        (
+            counts.memory_requests,
+            counts.shared_load_wavefronts,
+            found.warnings.iter().all(|it| it.rule != "bank-conflict"),
+        )
     };
     assert_eq!(loads(0), (1.0, 4.0, true));
     assert_eq!(loads(4), (3.0, 12.0, false));
