@@ -17,12 +17,9 @@ pub fn run() -> Result<()> {
             let (source, ptx) =
                 (folder.join("example.cu"), folder.join(format!("{rule}.{kind}.ptx")));
             fs::write(&source, code)?;
+            let arch = if code.contains("griddepcontrol") { "-arch=sm_90" } else { "-arch=sm_80" };
             let mut compile = Command::new(&nvcc);
-            compile
-                .args(["-ptx", "-arch=sm_80", "--pre-include=cstdio"])
-                .arg(&source)
-                .arg("-o")
-                .arg(&ptx);
+            compile.args(["-ptx", arch, "--pre-include=cstdio"]).arg(&source).arg("-o").arg(&ptx);
             shell::run(&mut compile)?;
             fs::remove_file(&source)?;
             // With the source in it, a test can tell when the PTX is stale.

@@ -34,7 +34,7 @@ impl<'k> Facts<'k> {
         let uniformity = Uniformity::compute(&program, &spaces, setup.block);
         let inductions = Inductions::compute(&program);
         let sites = find_sites(&program, &spaces);
-        let slice = Slice::of(&program, &sites);
+        let slice = Slice::of(&program, &spaces, &sites);
         let trace = symbolic::run(&Inputs {
             program: &program,
             spaces: &spaces,

@@ -2,7 +2,7 @@
 
 use ptxlens_ir::layout::SharedLayout;
 use ptxlens_ir::{Function, Module, Reach};
-use ptxlens_parser::{LineIndex, Opcode};
+use ptxlens_parser::{Keyword, LineIndex, Opcode};
 use ptxlens_report::{KernelReport, Limiter, Measured, Occupancy, Setting, build};
 use rustc_hash::FxHashSet;
 
@@ -150,13 +150,14 @@ pub(crate) fn report<'k>(
 
 fn add_flow_figures(report: &mut KernelReport, facts: &Facts<'_>, setup: &Setup, advice: &Advice) {
     let program = &facts.program;
-    report.accesses = memory::list(facts, advice);
+    report.accesses = memory::list(facts, &memory::merges(facts), advice);
     report.memory.coalesced_ratio = memory::coalesced_ratio(&report.accesses);
     report.memory.unknown_accesses =
         Some(report.accesses.iter().filter(|access| access.cost.is_none()).count() as u32);
     report.loops = roofline::loops(facts, advice);
     report.roofline = roofline::roofline(facts, setup.gpu, advice);
     report.memory.barriers = barriers(program);
+    report.memory.tensor_columns = tensor_columns(program);
     if facts.uniformity.is_over_budget {
         let note = "which threads agree is over the analysis budget, so values that branches merge are taken to vary";
         report.notes.push(note.to_owned());
@@ -231,6 +232,15 @@ fn barriers(Program { code, values, .. }: &Program<'_>) -> u32 {
     counts.max().unwrap_or(0)
 }
 
+fn tensor_columns(Program { code, values, .. }: &Program<'_>) -> Option<u32> {
+    let allocations = code
+        .effects()
+        .filter(|(_, inst)| inst.op.opcode == Some(Opcode::Tcgen05) && inst.has(Keyword::Alloc));
+    allocations
+        .filter_map(|(_, inst)| values.constant(code, *code.sources(inst).last()?)?.try_into().ok())
+        .max()
+}
+
 pub(crate) fn add_occupancy(report: &mut KernelReport, setup: &Setup) {
     report.occupancy = kernel_occupancy(report, setup);
     report.estimated_occupancy = report.occupancy.as_ref().map(|found| found.occupancy);
@@ -242,6 +252,7 @@ fn resources(report: &KernelReport, setup: &Setup) -> Option<Resources> {
     let mut resources = Resources::new(setup.block, report.registers.per_thread?);
     resources.shared_bytes = report.memory.shared_bytes?.saturating_add(dynamic.unwrap_or(0));
     resources.barriers = report.memory.barriers;
+    resources.tensor_columns = report.memory.tensor_columns.unwrap_or(0);
     resources.max_threads = if is_wrong_shape { Some(0) } else { setup.max_threads };
     Some(resources)
 }

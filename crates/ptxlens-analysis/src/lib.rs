@@ -1,10 +1,10 @@
 #![doc = include_str!("../README.md")]
 
 mod advice;
-mod barriers;
 mod code;
 mod compiled;
 mod dataflow;
+mod defects;
 mod detail;
 mod error;
 mod facts;

@@ -79,3 +79,10 @@ mod tests {
         assert_eq!(demangle("_Zbroken"), "_Zbroken");
     }
 }
+
+/// A variable's name in the source, without the function that a compiler puts before it.
+pub(crate) fn variable_name(name: &str) -> String {
+    let name = demangle(name);
+    let unscoped = name.rsplit("::").next().and_then(|name| name.rsplit("_$_").next());
+    unscoped.unwrap_or_default().to_owned()
+}

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ptxlens_report::{Access, Metric};
+use ptxlens_report::{Access, Assumption, Metric};
 use serde::{Deserialize, Serialize};
 
 use crate::snapshot::Place;
@@ -26,6 +26,8 @@ pub(crate) struct Costs {
     unknown: u32,
     /// The wasteful patterns that unrolling could multiply.
     looped: BTreeSet<Pattern>,
+    /// Whether some are merged, or are fragments. A baseline does not keep this.
+    pub(crate) has_later_model: bool,
     /// The first access of each wasteful pattern.
     places: BTreeMap<Pattern, Place>,
 }
@@ -54,6 +56,11 @@ impl Costs {
     pub(crate) fn of(accesses: &[Access], metric: Metric) -> Self {
         let mut costs = Self::default();
         for access in accesses.iter().filter(|access| access.metric == Some(metric)) {
+            costs.has_later_model |= access.merged_bytes.is_some()
+                || access.assumptions.contains(&Assumption::FragmentRows);
+            if access.merged_into.is_some() {
+                continue;
+            }
             // Unrolling makes an instruction of each iteration, so the worst one counts and not the first.
             let worst = access.worst.as_ref().map(|worst| (worst.cost, worst.ideal));
             let figures = worst.or(access.cost.zip(access.ideal));

@@ -39,7 +39,8 @@ pub(crate) fn compare(
             kernel
                 .findings
                 .iter()
-                .filter(|finding| likeness.covers(finding) && is_checked(&finding.rule)),
+                .filter(|finding| likeness.covers(finding) && is_checked(&finding.rule))
+                .filter(|finding| !before.predates(finding) && !after.predates(finding)),
         )
     };
     let changes = [
@@ -76,7 +77,11 @@ pub(crate) fn compare(
             (Metric::Sectors, &before.sectors, &after.sectors),
             (Metric::Wavefronts, &before.wavefronts, &after.wavefronts),
         ] {
-            diff.changes.extend(accesses::compare(metric, old, new, thresholds));
+            let change = accesses::compare(metric, old, new, thresholds);
+            // The first revision costed merged accesses one by one, and no fragments.
+            let is_one_model = before.rule_revision.min(1) == after.rule_revision.min(1)
+                || !(old.has_later_model || new.has_later_model);
+            diff.changes.extend(change.filter(|_| is_one_model));
             if let Some(why) = Costs::left_out(metric, old, new).filter(|_| work.is_none()) {
                 diff.omit(Omission::UnknownCosts, why);
             }
@@ -116,6 +121,10 @@ impl Pair<'_> {
     pub(crate) fn is_within_noise(self) -> bool {
         let highest = self.before.register_range.map(|[_, high]| high).or(self.before.registers);
         self.after.has_estimate() && self.after.registers <= highest
+    }
+
+    pub(crate) fn lost_synchronization(self) -> bool {
+        self.after.synchronizations < self.before.synchronizations
     }
 
     fn growing(self, metric: &str, old: f64, new: f64, steps: [f64; 2]) -> Option<Change> {

@@ -32,6 +32,12 @@ pub(crate) struct FindingSnapshot {
     /// Whether it holds only if the assumed block is the real one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) assumes_block: bool,
+    /// Whether it is a pair of accesses that may race, and not a finding.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) is_undecided: bool,
+    /// The first revision of the rules that could have found it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) since: u32,
     /// What its rule reads.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) depends_on: Vec<Dependency>,
@@ -87,6 +93,8 @@ pub(crate) fn worst_of_each(findings: &[Finding]) -> Vec<FindingSnapshot> {
         rests_on_estimate: group[0].rests_on_estimate,
         is_defect: group[0].muda_type == MudaType::Defects,
         assumes_block: false,
+        is_undecided: false,
+        since: group.iter().map(|finding| finding.since).min().unwrap_or(0),
         depends_on: group[0].depends_on.clone(),
         raises: group[0].raises,
         access: group[0].access,
@@ -98,7 +106,7 @@ pub(crate) fn worst_of_each(findings: &[Finding]) -> Vec<FindingSnapshot> {
 /// The distinct warnings and errors.
 pub(crate) fn count_faults<'a>(findings: impl Iterator<Item = &'a FindingSnapshot>) -> usize {
     findings
-        .filter(|finding| finding.counts() && !finding.assumes_block)
+        .filter(|finding| finding.counts() && !finding.is_tentative())
         .map(FindingSnapshot::fault)
         .collect::<BTreeSet<_>>()
         .len()
@@ -118,6 +126,11 @@ impl FindingSnapshot {
         self.level >= Level::Warning
     }
 
+    /// Whether a report keeps it apart from its findings.
+    pub(crate) fn is_tentative(&self) -> bool {
+        self.assumes_block || self.is_undecided
+    }
+
     pub(crate) fn to_finding(&self) -> Finding {
         let mut finding = self.in_full.as_deref().cloned().unwrap_or_else(|| {
             build!(Finding {
@@ -126,6 +139,7 @@ impl FindingSnapshot {
                 level: self.level,
                 muda_type: if self.is_defect { MudaType::Defects } else { MudaType::default() },
                 cost: self.cost,
+                since: self.since,
                 rests_on_estimate: self.rests_on_estimate,
             })
         });

@@ -29,11 +29,23 @@ pub(crate) fn compare(
     let pairs = new.into_iter().filter(|(new, old)| {
         old.is_some() || pair.before.was_checked_for(&new.rule) && !old_faults.has_sibling(new)
     });
-    diff.changes.extend(
-        pairs.filter_map(|(new, old)| Some(tempered(pair, work, new, judge(pair, old, new)?))),
-    );
+    for (new, old) in pairs {
+        if new.is_undecided
+            && (old.is_some() || !pair.lost_synchronization() || pair.before.predates(new))
+        {
+            continue;
+        }
+        let Some(change) = judge(pair, old, new) else { continue };
+        if old.is_some() || !pair.before.predates(new) {
+            diff.changes.push(tempered(pair, work, new, change));
+        } else if !new.assumes_block {
+            diff.changes.push(under_newer_rule(pair, change));
+        }
+    }
     let mended = old.into_iter().flatten().filter(|finding| {
         finding.counts()
+            && !finding.is_undecided
+            && !pair.after.predates(finding)
             && pair.after.was_checked_for(&finding.rule)
             && !new_faults.has_sibling(finding)
     });
@@ -46,6 +58,7 @@ pub(crate) fn compare(
     for error in unjudged {
         let is_new = pair.before.findings.iter().all(|old| old.rule != error.rule);
         let was_sought = pair.before.was_checked_for(&error.rule)
+            && !pair.before.predates(error)
             && (likeness.code || !error.depends_on.contains(&Dependency::Code));
         if is_new && was_sought && !error.rests_on_estimate {
             diff.changes.push(change(error, 0.0, figure(error), Severity::Critical));
@@ -55,6 +68,14 @@ pub(crate) fn compare(
         let what = format!("the {} error on {}: {analyze} shows it", error.rule, error.subject);
         diff.omit(Omission::UnjudgedError, what);
     }
+}
+
+/// The baseline's kernel may have had the same fault.
+fn under_newer_rule(pair: Pair<'_>, change: Change) -> Change {
+    let update = pair.vocabulary.control(Control::UpdateBaseline);
+    Change { severity: Severity::Warning, ..change }.noting(format!(
+        "the baseline is from before this was checked: mend it, or accept it with {update}"
+    ))
 }
 
 /// Lowers a critical change to a warning where the finding does not show that the kernel got worse.
@@ -76,9 +97,12 @@ fn tempered(
             let [x, y, z] = after.block;
             let block = vocabulary.name(Setting::Block);
             let change = change.noting(format!("both sides were checked under an assumed block of {x}x{y}x{z}: pass {block} to be sure"));
-            let lost_barrier = after.synchronizations < before.synchronizations;
             return Change {
-                severity: if lost_barrier { Severity::Critical } else { Severity::Warning },
+                severity: if pair.lost_synchronization() {
+                    Severity::Critical
+                } else {
+                    Severity::Warning
+                },
                 ..change
             };
         }
@@ -132,7 +156,7 @@ impl<'a> Faults<'a> {
 /// A kernel with no baseline fails only on an error.
 pub(crate) fn of_added(kernel: &KernelSnapshot, vocabulary: Vocabulary) -> Vec<Change> {
     let changes =
-        kernel.findings.iter().filter(|it| it.counts() && !it.assumes_block).map(|finding| {
+        kernel.findings.iter().filter(|it| it.counts() && !it.is_tentative()).map(|finding| {
             let is_error = finding.level == Level::Error;
             let severity = if is_error { Severity::Critical } else { Severity::Warning };
             let change = change(finding, 0.0, figure(finding), severity);

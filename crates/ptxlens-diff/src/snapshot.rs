@@ -141,7 +141,10 @@ pub struct KernelSnapshot {
     /// Why that is not known. A baseline from before work was counted has neither.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) work_unknown: Option<String>,
-    /// Barriers, fences and waits in the code.
+    /// It rises with each release whose rules find what they did not before.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) rule_revision: u32,
+    /// Barriers, fences, waits and atomics in the code.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) synchronizations: u32,
     /// The words of a later ISA that it uses.
@@ -225,6 +228,8 @@ impl KernelSnapshot {
         let tentative = worst_of_each(&kernel.under_assumed_block).into_iter();
         findings
             .extend(tentative.map(|finding| FindingSnapshot { assumes_block: true, ..finding }));
+        let undecided = worst_of_each(&kernel.undecided).into_iter();
+        findings.extend(undecided.map(|finding| FindingSnapshot { is_undecided: true, ..finding }));
         for finding in findings.iter_mut().filter_map(|finding| finding.in_full.as_mut()) {
             finding.line = in_file(finding.line);
         }
@@ -244,7 +249,11 @@ impl KernelSnapshot {
             divisible: kernel.divisible_parameters.clone(),
             work: kernel.work.as_ref().map(WorkSnapshot::from),
             work_unknown: kernel.work_unknown.clone(),
-            synchronizations: kernel.instruction_mix.get("synchronization").copied().unwrap_or(0),
+            rule_revision: kernel.rule_revision,
+            synchronizations: memory
+                .synchronizations
+                .unwrap_or(0)
+                .saturating_add(memory.atomics.unwrap_or(0)),
             unmodelled: kernel.unmodelled.iter().map(|word| word.name.clone()).collect(),
             block: launch.block,
             block_given: launch.block_source == BlockSource::Given,
@@ -335,6 +344,11 @@ impl KernelSnapshot {
     /// Whether it is from a version that counted no work.
     pub(crate) fn predates_work(&self) -> bool {
         self.work.is_none() && self.work_unknown.is_none()
+    }
+
+    /// Whether it is from a version that could not have made this finding.
+    pub(crate) fn predates(&self, finding: &FindingSnapshot) -> bool {
+        self.rule_revision < finding.since
     }
 
     pub(crate) fn known_accesses(&self) -> u64 {

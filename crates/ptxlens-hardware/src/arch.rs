@@ -46,10 +46,13 @@ impl Arch {
 
     /// Whether the driver can compile PTX of this target for `gpu`.
     pub fn ptx_runs_on(self, gpu: Self) -> bool {
+        // CUDA 13 renamed sm_101 to sm_110, which is a family of its own.
+        let [own, other] =
+            [self, gpu].map(|arch| if arch.number == 101 { 110 } else { arch.number });
         match self.suffix {
-            Some('a') => self.number == gpu.number,
-            Some(_) => self.number <= gpu.number && self.number / 10 == gpu.number / 10,
-            None => self.number <= gpu.number,
+            Some('a') => own == other,
+            Some(_) => own <= other && own / 10 == other / 10,
+            None => self.number <= gpu.number || own <= other,
         }
     }
 

@@ -6,6 +6,7 @@
 //!
 //! - F64 is F32 / 32 on the T4, and F32 / 64 on the A10, L4, L40S and the RTX cards.
 //! - F16 is 2 * F32 on the V100 and T4, and equals F32 on the A10, L4, L40S and B200.
+//! - The int4 peak is twice that of int8 before sm_90, as published for the T4 and A100.
 //! - The tensor peaks of the L4, H100, H200 and B200, other than F64, are half the published peaks with sparsity.
 //!
 //! The ratios to F32 come from the table "Throughput of Native Arithmetic Instructions" (second-hand) in the CUDA C++

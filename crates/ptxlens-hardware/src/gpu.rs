@@ -51,6 +51,11 @@ impl Gpu {
 
     /// Its dense peak in GFLOP/s. `None` if it has no such unit, or no figure is published.
     pub fn peak_gflops(self, unit: Unit) -> Option<f64> {
+        if unit == Unit::TensorInt4 {
+            // From sm_90 on, ptxas makes int4 products of int8 ones.
+            let factor = if self.0.arch < 90 { 2.0 } else { 1.0 };
+            return Some(factor * self.peak_gflops(Unit::TensorInt)?);
+        }
         self.0
             .teraflops
             .iter()

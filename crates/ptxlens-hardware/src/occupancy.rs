@@ -8,6 +8,7 @@ use crate::{Arch, Block, Limits, MAX_THREADS_PER_BLOCK, WARP_SIZE};
 /// The most registers that one thread can have.
 pub const MAX_REGISTERS: u32 = 255;
 const SM_REGISTERS: u32 = 65536;
+const TENSOR_COLUMNS: u32 = 512;
 /// Registers are given out to a thread in eights.
 const REGISTER_GRANULE: u32 = 8;
 /// A block's fit is checked as if its warps were spread over four schedulers, even where there are two.
@@ -25,6 +26,8 @@ pub struct Resources {
     pub shared_bytes: u64,
     /// Block barriers.
     pub barriers: u32,
+    /// Columns of tensor memory. A block that finds too few free waits for them, so it is resident but idle.
+    pub tensor_columns: u32,
     /// The most threads that the kernel's launch bounds allow.
     pub max_threads: Option<u32>,
 }
@@ -32,7 +35,14 @@ pub struct Resources {
 impl Resources {
     /// A block with no shared memory, barriers or launch bounds.
     pub fn new(block: Block, registers: u32) -> Self {
-        Self { block, registers, shared_bytes: 0, barriers: 0, max_threads: None }
+        Self {
+            block,
+            registers,
+            shared_bytes: 0,
+            barriers: 0,
+            tensor_columns: 0,
+            max_threads: None,
+        }
     }
 
     /// The same with another register count.
@@ -90,7 +100,7 @@ impl Limits {
     }
 
     /// The blocks that each resource has room for.
-    fn bounds(&self, resources: Resources) -> [(Limiter, u32); 6] {
+    fn bounds(&self, resources: Resources) -> [(Limiter, u32); 7] {
         let Resources { block, max_threads, .. } = resources;
         let is_allowed =
             block.fits_hardware() && max_threads.is_none_or(|most| block.threads() <= most);
@@ -103,6 +113,10 @@ impl Limits {
             (Limiter::Warps, self.warps / warps(resources)),
             (Limiter::Blocks, self.blocks),
             (Limiter::Barriers, by_barriers.unwrap_or(u32::MAX)),
+            (
+                Limiter::TensorMemory,
+                TENSOR_COLUMNS.checked_div(resources.tensor_columns).unwrap_or(u32::MAX),
+            ),
         ]
     }
 

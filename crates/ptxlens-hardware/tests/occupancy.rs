@@ -68,3 +68,9 @@ fn names_the_limiter_and_the_best_block() {
     assert_eq!(at("sm_101f", "64", 8), at("11.0", "64", 8));
     assert_eq!(at("sm_130", "64", 8), None);
 }
+
+#[test]
+fn a_renamed_family_keeps_its_code() {
+    let runs_on = |gpu: &str| "sm_101f".parse::<Arch>().unwrap().ptx_runs_on(gpu.parse().unwrap());
+    assert_eq!(["sm_101", "sm_110f", "sm_103"].map(runs_on), [true, true, false]);
+}

@@ -65,3 +65,11 @@ pub(crate) fn remark_on_unchecked(report: &Report) -> Option<String> {
     };
     Some(format!("The analysis reached a budget, and did not fully check {first}{others}."))
 }
+
+/// The calls that lead to a finding's line, innermost first and by the names of their files.
+pub(crate) fn callers(finding: &Finding) -> Option<String> {
+    let calls = finding.called_from.iter().map(|at| {
+        format!("{}:{}", at.file.rsplit(['/', '\\']).next().unwrap_or_default(), at.line)
+    });
+    calls.reduce(|inner, outer| format!("{inner}, from {outer}"))
+}

@@ -196,12 +196,17 @@ fn access_remark(access: &Access) -> Remark {
             is_bad: false,
         };
     };
+    if let Some(line) = access.merged_into {
+        return Remark { text: format!("one access with that at line {line}"), is_bad: false };
+    }
+    let merged =
+        access.merged_bytes.map_or(String::new(), |bytes| format!(", as one {bytes}-byte access"));
     let worst = access.worst.as_ref().map_or(String::new(), |worst| {
         format!(", at worst {} (ideal {})", worst.cost, worst.ideal)
     });
     let against = if cost == ideal { "ideal".to_owned() } else { format!("ideal {ideal}") };
     Remark {
-        text: format!("{} ({against}){worst}", access_cost(access, cost)),
+        text: format!("{} ({against}){merged}{worst}", access_cost(access, cost)),
         is_bad: cost > ideal || access.worst.is_some(),
     }
 }

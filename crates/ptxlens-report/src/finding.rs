@@ -15,6 +15,9 @@ records! {
         pub line: Option<u32>,
         /// The same place in the user's source.
         pub source: Option<SourceLocation>,
+        /// The calls through which that place was inlined, innermost first.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub called_from: Vec<SourceLocation>,
         /// What is wrong.
         pub description: String,
         /// What it costs.
@@ -31,6 +34,9 @@ records! {
         /// For waste, the cycles that its code needs over those of the kernel's `work`, from 0 to 1.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub share: Option<f64>,
+        /// The first `rule_revision` that could have found it.
+        #[serde(skip_serializing_if = "crate::is_zero")]
+        pub since: u32,
         /// Whether it rests on estimated registers.
         pub rests_on_estimate: bool,
         /// What its rule reads. Two analyses that differ in one of these may differ in this finding too.

@@ -85,6 +85,12 @@ records! {
         /// with the loss of a barrier.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub under_assumed_block: Vec<Finding>,
+        /// Pairs of shared accesses with no barrier between, whose addresses are not known. The gate fails on one that
+        /// comes with the loss of a barrier.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub undecided: Vec<Finding>,
+        /// It rises with each release whose rules find what they did not before.
+        pub rule_revision: u32,
         /// The rules that did not see all of the kernel, because the analysis reached a budget.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub unchecked_rules: Vec<String>,

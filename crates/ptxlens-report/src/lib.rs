@@ -88,3 +88,7 @@ pub use work::*;
 
 /// The version of the JSON formats.
 pub const SCHEMA_VERSION: u32 = 1;
+
+fn is_zero(number: &u32) -> bool {
+    *number == 0
+}

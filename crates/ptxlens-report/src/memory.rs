@@ -26,6 +26,8 @@ records! {
         pub constant_loads: Option<u32>,
         /// `atom` and `red`, in any space.
         pub atomics: Option<u32>,
+        /// Barriers, fences and waits.
+        pub synchronizations: Option<u32>,
         /// Asynchronous and bulk copies.
         pub async_copies: Option<u32>,
         /// Ideal over actual sectors, among the global accesses whose cost is known.
@@ -44,6 +46,9 @@ records! {
         pub spill_load_bytes: Option<u64>,
         /// The called functions that have a stack frame or spill. Only ptxas knows them.
         pub called_frames: Vec<FunctionFrame>,
+        /// The largest allocation of tensor memory, in columns.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub tensor_columns: Option<u32>,
         /// Block barriers in use.
         pub barriers: u32,
     }
@@ -63,8 +68,14 @@ records! {
         pub metric: Option<Metric>,
         /// The cost for the first warp of block 0 that runs it, on its first pass.
         pub cost: Option<u32>,
-        /// The least that the bytes asked for could cost.
+        /// The least that the bytes asked for could cost, at the merged width if there is one.
         pub ideal: Option<u32>,
+        /// The width of the one access that ptxas makes of this and its neighbours. `cost` is then that of all.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub merged_bytes: Option<u32>,
+        /// The line of the neighbour that has this one's cost. Its own `cost` and `ideal` are then 0.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub merged_into: Option<u32>,
         /// Another warp or a later pass, if one is further from its ideal.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub worst: Option<Box<WorstCase>>,
@@ -142,5 +153,7 @@ choices! {
         BlockZero = "block-zero",
         /// Block 0 was not seen to run it, so the cost is for any block and iteration that does.
         AnyBlock = "any-block",
+        /// The lanes of a `wmma` access, whose layout is not documented, each move a piece of one row.
+        FragmentRows = "fragment-rows",
     }
 }

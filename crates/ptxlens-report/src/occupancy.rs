@@ -58,5 +58,7 @@ choices! {
         Barriers = "barriers",
         /// The block is larger than the hardware or the kernel's launch bounds allow.
         BlockSize = "block size",
+        /// Columns of tensor memory, from sm_100 on.
+        TensorMemory = "tensor memory",
     }
 }

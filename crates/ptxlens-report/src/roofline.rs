@@ -79,5 +79,7 @@ choices! {
         TensorTf32 = "tensor-tf32",
         /// f64 on tensor cores.
         TensorF64 = "tensor-f64",
+        /// 4-bit integers on tensor cores.
+        TensorInt4 = "tensor-int4",
     }
 }

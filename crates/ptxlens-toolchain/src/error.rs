@@ -66,6 +66,16 @@ pub enum Error {
         /// The architecture asked for.
         arch: String,
     },
+    /// The log announces the kernel's stack and spills, and the line that gives them is gone.
+    #[error(
+        "the log has lost the line with the spills of `{kernel}`, which does not start with `ptxas`; \
+         pass the build's output unfiltered"
+    )]
+    #[non_exhaustive]
+    Filtered {
+        /// Its name in the PTX.
+        kernel: String,
+    },
     /// The kernel's lines are mixed with those of another ptxas that wrote to the log at the same time.
     #[error(
         "the log's lines on `{kernel}` for {arch} are mixed with another kernel's; \

@@ -140,3 +140,10 @@ fn a_log_that_stops_inside_a_kernels_resources_gives_none_for_it() {
         assert!(Log::parse(&TWO_ARCHS[..end - lost]).measured("roomy", arch).is_err());
     }
 }
+
+#[test]
+fn a_log_that_has_lost_its_spills_is_refused() {
+    let kept = TWO_ARCHS.lines().filter(|line| line.starts_with("ptxas"));
+    let log = Log::parse(&kept.map(|line| format!("{line}\n")).collect::<String>());
+    assert!(matches!(log.measured("tight", "sm_80"), Err(Error::Filtered { .. })));
+}

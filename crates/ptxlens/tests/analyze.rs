@@ -24,7 +24,7 @@ fn text_has_the_sections_and_marks_what_is_assumed_or_estimated() {
     }
     assert!(
         done.stdout.contains("Memory access pattern  OK")
-            && done.stdout.contains("Performance estimate  memory-bound")
+            && done.stdout.contains("Bottleneck   DRAM bandwidth")
     );
 }
 

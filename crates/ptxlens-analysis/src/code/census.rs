@@ -81,6 +81,7 @@ impl Census {
             generic_stores: Some(0),
             constant_loads: Some(0),
             atomics: Some(0),
+            synchronizations: Some(0),
             async_copies: Some(0),
             local_bytes: Some(0)
         });
@@ -229,6 +230,9 @@ fn is_copy(function: &Function<'_>, inst: &Instruction, op: Op) -> bool {
 
 fn memory_count(memory: &mut Memory, op: Op) -> Option<&mut Option<u32>> {
     let (loads, stores) = match op.space {
+        _ if matches!(op.kind, Kind::Barrier | Kind::Sync) => {
+            return Some(&mut memory.synchronizations);
+        }
         _ if op.kind == Kind::Atomic => return Some(&mut memory.atomics),
         _ if matches!(op.kind, Kind::AsyncCopy | Kind::BulkCopy) => {
             return Some(&mut memory.async_copies);

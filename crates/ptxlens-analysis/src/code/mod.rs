@@ -14,7 +14,7 @@ use ptxlens_ir::index::Table;
 use ptxlens_ir::operation::Operation;
 pub(crate) use ptxlens_ir::scalar::Product;
 use ptxlens_ir::{VariableKey, ids};
-use ptxlens_parser::{Keyword, Mnemonic, Opcode, SpecialRegister, Variable};
+use ptxlens_parser::{Keyword, MemoryOrder, Mnemonic, Opcode, SpecialRegister, Variable};
 
 use self::callee::is_maths_library;
 pub(crate) use self::callee::{Callee, needs_linking};
@@ -23,7 +23,7 @@ pub(crate) use self::digest::digest;
 pub(crate) use self::lowering::{Lowered, lower};
 pub(crate) use self::op::{Kind, Op};
 pub(crate) use self::shared::{SHARED_START, SharedMemory};
-pub(crate) use self::sources::{SourceId, Sources};
+pub(crate) use self::sources::{ChainId, SourceId, Sources};
 
 ids! {
     /// A PTX register in one frame. It may be written many times.
@@ -93,6 +93,7 @@ pub(crate) struct Inst<'k> {
     /// In the text, which tells apart instructions that share a line.
     pub(crate) offset: u32,
     pub(crate) source: Option<SourceId>,
+    pub(crate) chain: Option<ChainId>,
     pub(crate) frame: FrameId,
 }
 
@@ -104,6 +105,10 @@ impl Inst<'_> {
 
     pub(crate) fn has(&self, keyword: Keyword) -> bool {
         self.mnemonic.is_some_and(|mnemonic| mnemonic.has(keyword))
+    }
+
+    pub(crate) fn is_volatile(&self) -> bool {
+        self.mnemonic.and_then(Mnemonic::order) == Some(MemoryOrder::Volatile)
     }
 
     #[inline]
@@ -214,6 +219,19 @@ impl<'k, V: Copy> Code<'k, V> {
         cfg.insts(block).next_back().filter(|&last| self.insts[last].op.kind == Kind::Branch)
     }
 
+    pub(crate) fn reads_block_index(&self) -> bool {
+        self.operands.iter().any(|it| matches!(it, Operand::Special(SpecialRegister::Ctaid, _)))
+    }
+
+    /// Whether its first threads do the same in a block of any shape.
+    pub(crate) fn ignores_block_shape(&self) -> bool {
+        use SpecialRegister::{Ntid, Tid};
+        !self
+            .operands
+            .iter()
+            .any(|it| matches!(it, Operand::Special(Ntid, _) | Operand::Special(Tid, 1..)))
+    }
+
     pub(crate) fn is_in_library(&self, frame: FrameId) -> bool {
         let mut chain = std::iter::successors(Some(frame), |&frame| {
             Some(self.insts[self.frames[frame].call?].frame)
@@ -229,6 +247,22 @@ impl<'k, V: Copy> Code<'k, V> {
         inst.op.kind == Kind::Barrier
             && self.sources(inst).len() == operands()
             && !inst.has(Keyword::Arrive)
+    }
+
+    /// Whether the lanes of a warp may wait at different instructions of this barrier, as they can from sm_70 on.
+    pub(crate) fn is_unaligned_barrier(&self, id: InstId) -> bool {
+        self.insts[id].op.opcode == Some(Opcode::Barrier) && !self.insts[id].has(Keyword::Aligned)
+    }
+
+    /// The operand that names the lanes which run an instruction together.
+    pub(crate) fn member_mask(&self, inst: &Inst<'_>) -> Option<Operand<V>> {
+        use Opcode::*;
+        let has_one = match inst.op.opcode? {
+            Shfl | Vote | Match | Redux | Elect => inst.has(Keyword::Sync),
+            Bar => inst.has(Keyword::Warp),
+            _ => false,
+        };
+        self.sources(inst).last().copied().filter(|_| has_one)
     }
 
     /// Whether it can make one warp wait for another. A load or an atomic can only if its result steers the code.

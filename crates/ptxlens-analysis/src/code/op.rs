@@ -89,6 +89,13 @@ impl Kind {
         )
     }
 
+    /// Whether the lanes of a warp run it together.
+    pub(crate) fn is_collective(self) -> bool {
+        use Kind::*;
+        matches!(self, Shuffle | Vote | Elect | Mma)
+            || matches!(self, LoadMatrix | StoreMatrix | LoadFragment | StoreFragment)
+    }
+
     /// Whether the result depends on the operands alone, and nothing else happens.
     #[inline]
     pub(crate) fn is_pure(self) -> bool {

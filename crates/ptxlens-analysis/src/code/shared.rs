@@ -3,7 +3,7 @@
 use ptxlens_ir::VariableKey;
 use ptxlens_ir::layout::{Placement, SharedLayout};
 
-use crate::names::demangle;
+use crate::names::variable_name;
 
 /// The address of the first array, so that no shared pointer is null.
 pub(crate) const SHARED_START: i64 = 1 << 16;
@@ -16,6 +16,18 @@ pub(crate) struct SharedArray<'k>(pub(crate) Placement<'k>);
 impl<'k> SharedMemory<'k> {
     pub(crate) fn offset_of(&self, key: VariableKey) -> Option<u64> {
         Some(self.0.find(key)?.offset)
+    }
+
+    pub(crate) fn is_dynamic(&self, key: VariableKey) -> bool {
+        self.0.dynamic_arrays().iter().any(|array| array.key == key)
+    }
+
+    /// Such as ``byte 128 of `tile` ``.
+    pub(crate) fn describe(&self, address: Option<i64>) -> String {
+        match address.and_then(|address| self.array_at(address)) {
+            Some((array, offset)) => format!("byte {offset} of `{}`", array.name()),
+            None => "a shared word".to_owned(),
+        }
     }
 
     /// The array that an address lies in, and the offset there.
@@ -32,10 +44,7 @@ impl<'k> SharedMemory<'k> {
 }
 
 impl SharedArray<'_> {
-    /// Its name in the source, without the function that a compiler puts before it.
     pub(crate) fn name(self) -> String {
-        let name = demangle(self.0.variable.name);
-        let unscoped = name.rsplit("::").next().and_then(|name| name.rsplit("_$_").next());
-        unscoped.unwrap_or_default().to_owned()
+        variable_name(self.0.variable.name)
     }
 }

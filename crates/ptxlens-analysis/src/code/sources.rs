@@ -8,10 +8,11 @@ use ptxlens_parser::{Location, Position};
 use ptxlens_report::{SourceLocation, build};
 use rustc_hash::FxHashMap;
 
+use crate::limits::MAX_CALL_DEPTH;
+
 /// Parts of the paths of code that users include and do not write.
-const LIBRARY_PATHS: [&str; 17] = [
+const LIBRARY_PATHS: [&str; 16] = [
     "/cuda/include/",
-    "/cuda-",
     "/CUDA/v",
     "/targets/",
     "nvidia/cu",
@@ -33,56 +34,109 @@ const LIBRARY_PATHS: [&str; 17] = [
 const TOOLKIT_HEADERS: [&str; 6] =
     ["sm_", "cuda_", "device_", "math_functions", "vector_", "__clang_cuda"];
 
-fn is_library(path: &str) -> bool {
+/// Who wrote a file, the user first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Author {
+    User,
+    Library,
+    /// The toolkit's wrappers of single instructions.
+    Intrinsics,
+}
+
+fn author(path: &str) -> Author {
     let path = path.replace('\\', "/");
     let name = path.rsplit('/').next().unwrap_or_default();
     let is_header = name.ends_with(".hpp") || name.ends_with(".h") || name.ends_with(".cuh");
-    let is_toolkit_header =
-        is_header && TOOLKIT_HEADERS.iter().any(|start| name.starts_with(start));
-    is_toolkit_header
-        || !name.ends_with(".cu") && LIBRARY_PATHS.iter().any(|part| path.contains(part))
+    // The toolkit's folder is `cuda-12.4`, and a project's may be `cuda-kernels`.
+    let is_in_toolkit =
+        || path.split("/cuda-").skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    if is_header && TOOLKIT_HEADERS.iter().any(|start| name.starts_with(start)) {
+        Author::Intrinsics
+    } else if !name.ends_with(".cu")
+        && (LIBRARY_PATHS.iter().any(|part| path.contains(part)) || is_in_toolkit())
+    {
+        Author::Library
+    } else {
+        Author::User
+    }
 }
 
 /// One line and column of the user's source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct SourceId(NonZeroU32);
 
+/// A place with the calls that it was inlined through.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct ChainId(NonZeroU32);
+
+#[derive(Clone, Copy)]
+struct Link {
+    position: Position,
+    caller: Option<ChainId>,
+    /// The place in the chain that findings go to.
+    chosen: Option<(Author, SourceId)>,
+}
+
 #[derive(Default)]
 pub(crate) struct Sources {
-    /// Each file in use, and whether it is a library's.
-    files: FxHashMap<u32, Option<(Arc<str>, bool)>>,
+    files: FxHashMap<u32, Option<(Arc<str>, Author)>>,
     positions: Vec<Position>,
     ids: FxHashMap<Position, SourceId>,
-    /// For a position that was last seen inlined, what it resolved to.
-    resolved: FxHashMap<Position, Option<Position>>,
+    links: Vec<Link>,
+    chains: FxHashMap<(Position, Option<ChainId>), ChainId>,
+    /// `inlined_at` names a position, and means the chain in which that was last seen.
+    latest: FxHashMap<Position, ChainId>,
 }
 
 impl Sources {
-    /// The innermost place in the chain of inlined calls that is the user's, else the outermost.
+    /// The place is the innermost in the chain that is the user's, else the innermost that is a library's own.
     pub(super) fn locate(
         &mut self,
         location: &Location<'_>,
         module: &Module<'_>,
-    ) -> Option<SourceId> {
+    ) -> (Option<SourceId>, ChainId) {
         let position = location.position;
+        let caller = location.inlined_at.and_then(|call| self.latest.get(&call).copied());
+        let chain = self
+            .chains
+            .get(&(position, caller))
+            .copied()
+            .unwrap_or_else(|| self.add_link(position, caller, module));
+        self.latest.insert(position, chain);
+        (self.link(chain).chosen.map(|(_, id)| id), chain)
+    }
+
+    fn add_link(
+        &mut self,
+        position: Position,
+        caller: Option<ChainId>,
+        module: &Module<'_>,
+    ) -> ChainId {
         let file = self.files.entry(position.file);
         let file = file.or_insert_with(|| {
-            module.file(position.file).map(|path| (Arc::from(path), is_library(path)))
+            module.file(position.file).map(|path| (Arc::from(path), author(path)))
         });
-        let is_library = file.as_ref().is_some_and(|&(_, is_library)| is_library);
-        let own = Some(position).filter(|_| file.is_some() && position.line > 0);
-        let chosen = match location.inlined_at {
-            Some(call) if own.is_none() || is_library => {
-                self.resolved.get(&call).copied().flatten().or(own)
-            }
-            _ => own,
+        let own = file.as_ref().map(|&(_, author)| author).filter(|_| position.line > 0);
+        let outer = caller.and_then(|caller| self.link(caller).chosen);
+        let is_better = |&own: &Author| {
+            outer.is_none_or(|(outer, _)| own <= outer && own != Author::Intrinsics)
         };
-        self.resolved.insert(position, chosen);
-        let chosen = chosen?;
-        Some(*self.ids.entry(chosen).or_insert_with(|| {
-            self.positions.push(chosen);
+        let chosen = own.filter(is_better).map(|own| (own, self.id_of(position))).or(outer);
+        self.links.push(Link { position, caller, chosen });
+        let chain = ChainId(NonZeroU32::MIN.saturating_add(self.links.len() as u32 - 1));
+        self.chains.insert((position, caller), chain);
+        chain
+    }
+
+    fn id_of(&mut self, position: Position) -> SourceId {
+        *self.ids.entry(position).or_insert_with(|| {
+            self.positions.push(position);
             SourceId(NonZeroU32::MIN.saturating_add(self.positions.len() as u32 - 1))
-        }))
+        })
+    }
+
+    fn link(&self, chain: ChainId) -> Link {
+        self.links[chain.0.get() as usize - 1]
     }
 
     pub(crate) fn position(&self, id: SourceId) -> Position {
@@ -90,7 +144,23 @@ impl Sources {
     }
 
     pub(crate) fn location(&self, id: Option<SourceId>) -> Option<SourceLocation> {
-        let Position { file, line, column } = self.position(id?);
+        self.location_at(self.position(id?))
+    }
+
+    /// The calls that the place of a chain was inlined through, innermost first.
+    pub(crate) fn callers(&self, chain: Option<ChainId>) -> Vec<SourceLocation> {
+        let Some(first) = chain.map(|chain| self.link(chain)) else { return Vec::new() };
+        let chosen = first.chosen.map(|(_, id)| self.position(id));
+        let links = std::iter::successors(Some(first), |link| Some(self.link(link.caller?)));
+        let callers =
+            links.skip_while(|link| Some(link.position) != chosen).skip(1).take(MAX_CALL_DEPTH);
+        callers
+            .filter(|link| link.position.line > 0)
+            .filter_map(|link| self.location_at(link.position))
+            .collect()
+    }
+
+    fn location_at(&self, Position { file, line, column }: Position) -> Option<SourceLocation> {
         Some(build!(SourceLocation {
             file: self.files.get(&file)?.as_ref()?.0.clone(),
             line,

@@ -10,6 +10,7 @@ use ptxlens_parser::{Keyword, StateSpace};
 use ptxlens_report::{AccessKind, Operation, Space, build};
 
 use super::Spaces;
+use super::fragments::{Fragment, lane_bytes};
 use crate::code::{Inst, InstId, Kind, Operand};
 use crate::ssa::Program;
 
@@ -39,6 +40,7 @@ pub(crate) struct Site {
     pub(crate) pattern: Option<AccessPattern>,
     /// The lanes that supply addresses.
     pub(crate) lanes: u32,
+    pub(crate) fragment: Option<Fragment>,
 }
 
 impl Site {
@@ -74,7 +76,11 @@ pub(crate) fn find_sites(program: &Program<'_>, spaces: &Spaces) -> Sites {
             };
             let bytes = bytes(program, inst);
             let is_narrow = base.value().is_some_and(|value| values.info[value].bits <= 32);
-            let pattern = bytes.and_then(|bytes| pattern(inst, space, bytes));
+            let fragment = Fragment::of(code, inst);
+            let pattern = match fragment {
+                Some(fragment) => AccessPattern::new(space, fragment.piece_bytes),
+                None => bytes.and_then(|bytes| pattern(inst, space, bytes)),
+            };
             let has_size = inst.op.kind == Kind::AsyncCopy
                 && code.sources(inst).len() > 5 + usize::from(inst.has(Keyword::L2CacheHint));
             let size = (has_size && operation == Operation::Load).then(|| code.source(inst, 5));
@@ -88,7 +94,8 @@ pub(crate) fn find_sites(program: &Program<'_>, spaces: &Spaces) -> Sites {
                 is_narrow,
                 bytes,
                 pattern,
-                lanes: addressing_lanes(inst),
+                lanes: fragment.map_or_else(|| addressing_lanes(inst), Fragment::lanes),
+                fragment,
             });
         };
         match inst.op.kind {
@@ -120,17 +127,7 @@ fn bytes(Program { code, values, .. }: &Program<'_>, inst: &Inst<'_>) -> Option<
             values.constant(code, code.source(inst, 4))?.try_into().ok()
         }
         Kind::LoadMatrix | Kind::StoreMatrix => Some(MATRIX_ROW_BYTES),
-        Kind::LoadFragment | Kind::StoreFragment => {
-            let shape = mnemonic.shape()?;
-            let (rows, columns) = match (inst.has(Keyword::A), inst.has(Keyword::B)) {
-                (true, _) => (shape.m, shape.k?),
-                (_, true) => (shape.k?, shape.n),
-                _ => (shape.m, shape.n),
-            };
-            (u32::from(rows) * u32::from(columns))
-                .checked_mul(inst.op.ty.bits())
-                .map(|bits| bits / 8 / 32)
-        }
+        Kind::LoadFragment | Kind::StoreFragment => lane_bytes(inst),
         _ => mnemonic.access_bytes(),
     }
 }

@@ -10,7 +10,7 @@
 use ptxlens_ir::index::Table;
 use ptxlens_parser::StateSpace;
 
-use crate::code::{Inst, Kind, Operand, Value};
+use crate::code::{Code, Inst, Kind, Operand, Value};
 use crate::limits::MAX_SWEEPS;
 use crate::ssa::Program;
 
@@ -98,6 +98,11 @@ impl Spaces {
             Origin::Space(space) => Some(space),
             Origin::Number | Origin::Untraced => None,
         }
+    }
+
+    /// The space that an instruction's first address is in.
+    pub(crate) fn accessed(&self, code: &Code<'_>, inst: &Inst<'_>) -> Option<StateSpace> {
+        inst.op.space.or_else(|| self.of(code.source(inst, 0)))
     }
 
     fn origin(&self, operand: Operand) -> Origin {

@@ -8,6 +8,7 @@ use ptxlens_ir::index::Table;
 use ptxlens_parser::StateSpace;
 use rustc_hash::FxHashMap;
 
+use super::numbering::Numbering;
 use super::{SiteId, Sites};
 use crate::code::{Inst, InstId, Kind};
 use crate::ssa::{BlockId, Program};
@@ -69,24 +70,22 @@ pub(crate) fn repeated_loads(
     versions: &Versions,
 ) -> Vec<(InstId, SiteId)> {
     let Program { code, cfg, .. } = program;
-    let loads = plain_loads(program, sites).map(|(id, block)| {
-        let site = &sites[id];
-        ((versions[site.inst], site.base.value(), site.offset), id, block)
-    });
-    let mut loads: Vec<_> = loads.collect();
-    loads.sort_unstable();
+    let loads: Vec<_> = plain_loads(program, sites).collect();
+    let (mut numbering, mut first_loads) = (Numbering::new(program), FxHashMap::default());
+    let mut uses: FxHashMap<u32, u32> = FxHashMap::default();
+    loads.iter().for_each(|&(id, _)| *uses.entry(versions[sites[id].inst]).or_default() += 1);
     let mut repeats = Vec::new();
-    for alike in loads.chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
-        let mut first_loads = FxHashMap::default();
-        for &(_, id, block) in alike {
-            let site = &sites[id];
-            let key = (site.base, site.bytes, site.space, code.guard(&code.insts[site.inst]));
-            let (first, above) = *first_loads.entry(key).or_insert((site.inst, block));
-            if first != site.inst && cfg.dominators.dominates(above, block) {
-                repeats.push((first, id));
-            }
+    for (id, block) in loads {
+        let (site, version) = (&sites[id], versions[sites[id].inst]);
+        if uses[&version] == 1 {
+            continue;
+        }
+        let address = numbering.address(site.base, site.offset);
+        let key = (version, address, site.bytes, site.space, code.guard(&code.insts[site.inst]));
+        let (first, above) = *first_loads.entry(key).or_insert((site.inst, block));
+        if first != site.inst && cfg.dominators.dominates(above, block) {
+            repeats.push((first, id));
         }
     }
-    repeats.sort_unstable_by_key(|&(_, again)| again);
     repeats
 }

@@ -9,7 +9,7 @@ use crate::facts::Facts;
 use crate::launch::Setup;
 use crate::ssa::{BlockId, Program, Values};
 use crate::symbolic::{FirstPass, Trips, Uncosted};
-use crate::{barriers, memory, registers};
+use crate::{defects, memory, registers};
 
 /// The active lanes whose addresses are printed.
 const LANES_SHOWN: usize = 4;
@@ -235,18 +235,33 @@ pub(super) fn trips(subject: &Subject<'_, '_>) -> Printed {
 pub(super) fn barriers(subject: &Subject<'_, '_>) -> Printed {
     let facts = subject.facts;
     let (mut races, mut divergent) = (Vec::new(), Vec::new());
-    assert!(barriers::races(facts, &mut races).is_ok());
-    assert!(barriers::divergent_barriers(facts, &mut divergent).is_ok());
+    assert!(
+        defects::races(
+            facts,
+            ptxlens_parser::StateSpace::Shared,
+            defects::Scope::Warps,
+            &mut races
+        )
+        .is_ok()
+    );
+    assert!(defects::divergent_barriers(facts, &mut divergent).is_ok());
     let races = races.into_iter().map(|race| {
-        let [earlier, later] = [race.earlier, race.later].map(|party| facts.sites[party.site].inst);
-        (later, format!("races with line {} on {}", subject.line(earlier), race.place))
+        let [earlier, later] = [race.earlier, race.later].map(|party| party.inst);
+        (
+            later,
+            format!(
+                "races with line {} on {}",
+                subject.line(earlier),
+                facts.shared.describe(race.address)
+            ),
+        )
     });
     let divergent = divergent
         .into_iter()
         .map(|it| (it.barrier, format!("diverges at line {}", subject.line(it.branch))));
-    let idle = barriers::idle_barriers(&facts.program).into_iter().map(|(id, side)| match side {
-        barriers::Side::Before => (id, "no access before".to_owned()),
-        barriers::Side::After => (id, "no access after".to_owned()),
+    let idle = defects::idle_barriers(&facts.program).into_iter().map(|(id, side)| match side {
+        defects::Side::Before => (id, "no access before".to_owned()),
+        defects::Side::After => (id, "no access after".to_owned()),
     });
     races.chain(divergent).chain(idle).collect()
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ptxlens_report::{Access, Metric, Setting, Space, WorstCase, build};
 use rustc_hash::FxHashMap;
 
+use super::{Merge, Merges, as_merged};
 use crate::advice::Advice;
 use crate::code::{Code, Kind};
 use crate::dataflow::Site;
@@ -13,7 +14,7 @@ use crate::symbolic::{AccessProfile, FirstPass, Provenance, Sample, Uncosted};
 
 /// One entry for each instruction and space. A function that is called from several places gives the figure of its
 /// first call, and the worst of them all.
-pub(crate) fn list(facts: &Facts<'_>, advice: &Advice) -> Vec<Access> {
+pub(crate) fn list(facts: &Facts<'_>, merges: &Merges, advice: &Advice) -> Vec<Access> {
     let code = &facts.program.code;
     let mut ids: Vec<_> = facts.sites.ids().collect();
     let place = |&id: &_| {
@@ -25,7 +26,7 @@ pub(crate) fn list(facts: &Facts<'_>, advice: &Advice) -> Vec<Access> {
     }
     let mut texts = Texts::default();
     let merged = ids.chunk_by(|a, b| place(a) == place(b)).map(|copies| {
-        let samples = copies.iter().filter_map(|&id| facts.trace.sites[id].worst);
+        let samples = copies.iter().filter_map(|&id| as_merged(facts, merges, id)?.1.worst);
         let worst = samples
             .reduce(|worst, next| if next.cost.is_worse_than(worst.cost) { next } else { worst });
         let later = copies.iter().find_map(|&id| match facts.trace.sites[id] {
@@ -38,13 +39,24 @@ pub(crate) fn list(facts: &Facts<'_>, advice: &Advice) -> Vec<Access> {
             } => Some(provenance),
             profile => profile.later,
         });
-        entry(
+        let id = copies[0];
+        let profile = as_merged(facts, merges, id).map_or(facts.trace.sites[id], |it| it.1);
+        let mut access = entry(
             facts,
-            &facts.sites[copies[0]],
-            &AccessProfile { worst, later, ..facts.trace.sites[copies[0]] },
+            &facts.sites[id],
+            &AccessProfile { worst, later, ..profile },
             &mut texts,
             advice,
-        )
+        );
+        match merges[id] {
+            Merge::Leader(pattern) => access.merged_bytes = Some(pattern.bytes()),
+            Merge::Follower(leader) if access.cost.is_some() => {
+                (access.cost, access.ideal, access.worst) = (Some(0), Some(0), None);
+                access.merged_into = Some(code.insts[facts.sites[leader].inst].line);
+            }
+            _ => {}
+        }
+        access
     });
     let mut accesses = Vec::with_capacity(ids.len());
     accesses.extend(merged);
@@ -147,8 +159,8 @@ fn why_unknown(facts: &Facts<'_>, site: &Site, profile: &AccessProfile) -> Reaso
         }
         (FirstPass::Uncosted(Uncosted::Lanes(provenance)), _) => return Reason::Lanes(provenance),
         (_, Kind::BulkCopy) => "the copy engine moves it, not the lanes",
-        (_, Kind::LoadFragment | Kind::StoreFragment) => {
-            "which lane takes which element of a wmma fragment is not documented"
+        (_, Kind::LoadFragment | Kind::StoreFragment) if site.fragment.is_none() => {
+            "the layout of this wmma fragment is not modelled"
         }
         _ if site.inst > code.exit => {
             "it is in a function that is recursive, called indirectly or too large to follow"

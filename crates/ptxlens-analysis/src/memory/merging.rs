@@ -5,11 +5,13 @@
 
 use ptxlens_hardware::AccessPattern;
 use ptxlens_ir::index::Table;
+use ptxlens_parser::Keyword;
 use ptxlens_report::{Operation, Space};
 
 use crate::code::{Kind, Value};
-use crate::dataflow::{SiteId, first_site_from};
+use crate::dataflow::{Site, SiteId, first_site_from};
 use crate::facts::Facts;
+use crate::symbolic::{AccessProfile, FirstPass, Sample, WarpAccess};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) enum Merge {
@@ -106,14 +108,44 @@ fn candidates(Facts { program, sites, trace, .. }: &Facts<'_>) -> Vec<(Family, i
     candidates
 }
 
-/// Whether an access is part of a merged one that has no bank conflict.
-pub(crate) fn is_free_when_merged(facts: &Facts<'_>, merges: &Merges, site: SiteId) -> bool {
-    let leader = if let Merge::Follower(leader) = merges[site] { leader } else { site };
-    let (Merge::Leader(pattern), Some(worst)) = (merges[leader], facts.trace.sites[leader].worst)
-    else {
-        return false;
+/// An access as the machine makes it. `None` for one that another stands for.
+pub(crate) fn as_merged(
+    facts: &Facts<'_>,
+    merges: &Merges,
+    id: SiteId,
+) -> Option<(Site, AccessProfile)> {
+    let (site, profile, domain) = (facts.sites[id], facts.trace.sites[id], &facts.trace.domain);
+    let pattern = match merges[id] {
+        Merge::Alone => return Some((site, profile)),
+        Merge::Leader(pattern) => pattern,
+        Merge::Follower(_) => return None,
     };
-    let access = facts.trace.domain.warp_access(worst);
-    let cost = pattern.cost(&access.addresses, access.active);
-    cost.actual <= cost.unavoidable
+    let widened = |sample: Sample| {
+        let WarpAccess { addresses, active } = domain.warp_access(sample);
+        let mut cost = pattern.cost(&addresses, active);
+        // The author did not choose the width, so the passes that it takes in any layout are not waste.
+        cost.ideal = cost.unavoidable;
+        Sample { cost, ..sample }
+    };
+    let first = profile.first.sample().map(widened);
+    let worst = profile.worst.map(widened).into_iter().chain(first);
+    let worst =
+        worst.reduce(|worst, next| if next.cost.is_worse_than(worst.cost) { next } else { worst });
+    let first = first.map_or(profile.first, FirstPass::Costed);
+    Some((
+        Site { pattern: Some(pattern), bytes: Some(pattern.bytes()), ..site },
+        AccessProfile { first, worst, ..profile },
+    ))
+}
+
+/// Whether ptxas has a warp work out its update together and one lane make it. It does not follow a value that only
+/// a warp shares, such as `tid / 32`.
+pub(crate) fn is_combined(facts: &Facts<'_>, site: &Site) -> bool {
+    let inst = &facts.program.code.insts[site.inst];
+    let combines =
+        [Keyword::Add, Keyword::Min, Keyword::Max, Keyword::And, Keyword::Or, Keyword::Xor];
+    inst.op.ty.is_integer()
+        && inst.op.ty.bits() == 32
+        && combines.into_iter().any(|keyword| inst.has(keyword))
+        && site.base.value().is_none_or(|base| facts.uniformity.is_block_uniform(base))
 }

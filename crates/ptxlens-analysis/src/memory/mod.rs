@@ -2,12 +2,14 @@
 
 mod listing;
 mod merging;
+mod records;
 mod relayout;
 mod reshape;
 mod vectors;
 
 pub(crate) use listing::{coalesced_ratio, list};
-pub(crate) use merging::{Merge, Merges, is_free_when_merged, merges};
+pub(crate) use merging::{Merge, Merges, as_merged, is_combined, merges};
+pub(crate) use records::{Record, Records};
 pub(crate) use relayout::{Layout, Relayouts};
 pub(crate) use reshape::{Better, Reshape, better_block, walks_its_row};
 pub(crate) use vectors::vector_groups;

@@ -8,6 +8,7 @@ use ptxlens_hardware::{AccessPattern, lanes};
 use ptxlens_report::Space;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::{Merges, as_merged};
 use crate::facts::Facts;
 use crate::limits::{MAX_LAYOUT_SEARCHES, OverBudget};
 use crate::symbolic::{FirstPass, Sample, WARP, WarpAccess};
@@ -74,12 +75,13 @@ impl Relayout {
 /// Remembers the answer for each array and row length.
 pub(crate) struct Relayouts<'f, 'k> {
     facts: &'f Facts<'k>,
+    merges: &'f Merges,
     known: FxHashMap<(i64, i64), Option<Relayout>>,
 }
 
 impl<'f, 'k> Relayouts<'f, 'k> {
-    pub(crate) fn new(facts: &'f Facts<'k>) -> Self {
-        Self { facts, known: FxHashMap::default() }
+    pub(crate) fn new(facts: &'f Facts<'k>, merges: &'f Merges) -> Self {
+        Self { facts, merges, known: FxHashMap::default() }
     }
 
     pub(crate) fn mending(&mut self, conflict: Sample) -> Result<Option<Relayout>, OverBudget> {
@@ -105,7 +107,7 @@ impl<'f, 'k> Relayouts<'f, 'k> {
         Ok(self
             .known
             .entry((start, row))
-            .or_insert_with(|| search(self.facts, start, row, name()))
+            .or_insert_with(|| search(self.facts, self.merges, start, row, name()))
             .clone())
     }
 }
@@ -120,10 +122,17 @@ fn array_of<'f>(facts: &'f Facts<'_>, sample: Sample) -> Option<(i64, impl Fn() 
     Some((address.wrapping_sub_unsigned(offset), move || array.name()))
 }
 
-fn search(facts: &Facts<'_>, start: i64, row: i64, array: String) -> Option<Relayout> {
+fn search(
+    facts: &Facts<'_>,
+    merges: &Merges,
+    start: i64,
+    row: i64,
+    array: String,
+) -> Option<Relayout> {
     let (mut samples, mut checked, mut unchecked) = (Vec::<(AccessPattern, Sample)>::new(), 0, 0);
-    for (id, site) in facts.sites.iter().filter(|(_, site)| site.space == Space::Shared) {
-        let profile = &facts.trace.sites[id];
+    let shared = facts.sites.ids().filter(|&id| facts.sites[id].space == Space::Shared);
+    let mut has_fragment = false;
+    for (site, profile) in shared.filter_map(|id| as_merged(facts, merges, id)) {
         match (site.pattern, profile.first) {
             (_, FirstPass::Costed(first))
                 if array_of(facts, first).is_some_and(|(other, _)| other != start) => {}
@@ -132,6 +141,7 @@ fn search(facts: &Facts<'_>, start: i64, row: i64, array: String) -> Option<Rela
                     [first].into_iter().chain(profile.worst).map(|sample| (pattern, sample)),
                 );
                 checked += 1;
+                has_fragment |= site.fragment.is_some();
             }
             _ => unchecked += 1,
         }
@@ -141,11 +151,10 @@ fn search(facts: &Facts<'_>, start: i64, row: i64, array: String) -> Option<Rela
     let padded = rows
         .clone()
         .flat_map(|row| [1, 2, 4, 8].map(|units| Layout::Padded { row, pad: units * unit }));
-    let swizzled = rows.filter(|row| row.count_ones() == 1).map(|row| Layout::Swizzled {
-        row,
-        unit,
-        period: row.min(BANK_ROW_BYTES) / unit,
-    });
+    // `wmma` takes a start and a stride, so its rows cannot be swizzled.
+    let swizzled = rows
+        .filter(|row| row.count_ones() == 1 && !has_fragment)
+        .map(|row| Layout::Swizzled { row, unit, period: row.min(BANK_ROW_BYTES) / unit });
     let domain = &facts.trace.domain;
     let frees_all = |layout: &Layout| {
         // Unrolled copies, and warps, mostly repeat a few shapes.

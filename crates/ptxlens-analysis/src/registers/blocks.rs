@@ -3,6 +3,7 @@
 
 use std::cmp::Reverse;
 
+use ptxlens_ir::index::Table;
 use rustc_hash::FxHashMap;
 
 use super::graph::{Graph, Mobility, NodeId};
@@ -10,7 +11,8 @@ use super::pressure::Liveness;
 use super::{critical_path, min_pressure};
 use crate::code::InstId;
 use crate::facts::Facts;
-use crate::ssa::BlockId;
+use crate::ssa::{BlockId, LoopId};
+use crate::symbolic::Trips;
 
 /// The share of the latency-hiding order's extra pressure that ptxas takes on.
 const HOISTED: f64 = 0.7;
@@ -24,11 +26,22 @@ const PER_UNROLLED_LOAD: f64 = 0.65;
 /// The most that all of the above add.
 const MOST_FOR_LATENCY: f64 = 29.0;
 
+/// ptxas unrolls a loop of up to so many trips whole, and makes so many copies of another.
+const MOST_UNROLLED_TRIPS: u64 = 32;
+const USUAL_COPIES: u32 = 4;
+/// The words that a block must load to be a long run.
+const LONG_RUN: u32 = 48;
+const ADDRESS_WORDS: u32 = 2;
+const MOST_IN_FLIGHT: u32 = 64;
+
 /// The most that any block needs and wants.
 #[derive(Default)]
 pub(super) struct Pressure {
     pub(super) need: u32,
     pub(super) want: f64,
+    /// The most that ptxas may take to start many loads at once: in a loop that it unrolls, of which compilers leave
+    /// it few and builders many, or in a long run of them.
+    pub(super) if_hoisted: u32,
     /// Those that have machine code.
     pub(super) blocks: u32,
     /// The first block that needs that much, in its best order.
@@ -55,7 +68,15 @@ pub(super) fn pressure(
         (min_pressure::Scheduler::new(graph), critical_path::Scheduler::new(graph));
     let mut found = Pressure { blocks: as_written.len() as u32, ..Pressure::default() };
     let mut written = Vec::new();
+    let in_flight: Table<LoopId, u32> =
+        facts.program.cfg.loops.ids().map(|id| words_in_flight(facts, graph, id)).collect();
     for (block, peak) in as_written {
+        let loads = graph.nodes_of(block).iter().filter(|node| node.mobility.is_load());
+        let own: u32 = loads.map(|node| node.output_words).sum();
+        let unrolled = facts.program.cfg.innermost[block].map_or(0, |id| in_flight[id]);
+        if let words @ 1.. = unrolled.max(if own >= LONG_RUN { own } else { 0 }) {
+            found.if_hoisted = found.if_hoisted.max(peak.words + words);
+        }
         let Latency { allowance, most_added } = Latency::of(facts, graph, block);
         let want = |least: u32, critical_path: u32| {
             f64::from(least)
@@ -128,4 +149,28 @@ fn is_unrolled(facts: &Facts<'_>, block: BlockId) -> bool {
             && blocks.clone().nth(2).is_none()
             && blocks.all(|block| cfg.innermost[block] == Some(id) && !is_protected(block))
     })
+}
+
+/// What the loads of a counted loop hold, with their addresses, if ptxas unrolls it. 0 for one that it leaves alone.
+fn words_in_flight(facts: &Facts<'_>, graph: &Graph, id: LoopId) -> u32 {
+    let (code, cfg) = (&facts.program.code, &facts.program.cfg);
+    let blocks = cfg.loops[id].blocks();
+    let is_open = |block| {
+        cfg.innermost[block] == Some(id)
+            && cfg.insts(block).all(|inst| code.not_unrolled.binary_search(&inst).is_err())
+    };
+    if facts.inductions.counters[id].is_none() || !blocks.clone().all(is_open) {
+        return 0;
+    }
+    let nodes = blocks.flat_map(|block| graph.nodes_of(block));
+    let loaded: u32 = nodes
+        .clone()
+        .filter(|node| node.mobility.is_load())
+        .map(|node| node.output_words + ADDRESS_WORDS)
+        .sum();
+    match facts.trace.loops[id].trips {
+        Trips::Count(trips @ ..=MOST_UNROLLED_TRIPS) => (loaded * trips as u32).min(MOST_IN_FLIGHT),
+        _ if nodes.count() <= LONGEST_UNROLLED => (loaded * USUAL_COPIES).min(MOST_IN_FLIGHT),
+        _ => 0,
+    }
 }

@@ -59,7 +59,7 @@ pub(crate) fn estimate(facts: &Facts<'_>, setup: &Setup, by_instruction: bool) -
     let code = &facts.program.code;
     let graph = Graph::build(facts, setup);
     let mut liveness = Liveness::new(&graph, &facts.program)?;
-    let Pressure { need, mut want, blocks, tightest, live } =
+    let Pressure { need, mut want, if_hoisted, blocks, tightest, live } =
         pressure(facts, &graph, &mut liveness, by_instruction);
 
     let mut not_inlined =
@@ -77,7 +77,13 @@ pub(crate) fn estimate(facts: &Facts<'_>, setup: &Setup, by_instruction: bool) -
         _ => (want.round() as u32).min(budget(setup, need + OVERHEAD)),
     };
     let (limit, registers) = (setup.register_limit, registers.min(setup.register_limit));
-    let highest = if has_unseen_calls { limit } else { registers + registers.div_ceil(4) + 2 };
+    // Once past full occupancy, ptxas has the rest of a step for nothing.
+    let hoisted = match if_hoisted + OVERHEAD {
+        few if few <= OCCUPANCY_STEPS[0] => few,
+        many => OCCUPANCY_STEPS.into_iter().find(|&step| step >= many).unwrap_or(MAX_REGISTERS),
+    };
+    let highest =
+        if has_unseen_calls { limit } else { (registers + registers.div_ceil(4) + 2).max(hoisted) };
     Some(Estimate {
         registers,
         range: [(registers * 4 / 5).max(OVERHEAD).min(registers), highest.min(limit)],

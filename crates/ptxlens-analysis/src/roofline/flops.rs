@@ -55,6 +55,7 @@ fn matrix_work(inst: &Inst<'_>) -> Option<Arithmetic> {
     let unit = match (input, input.bits()) {
         (Type::F64, _) => Unit::TensorF64,
         (Type::Tf32, _) => Unit::TensorTf32,
+        (_, 4) if !input.is_float() => Unit::TensorInt4,
         _ if !input.is_float() => Unit::TensorInt,
         (_, 16) => Unit::TensorF16,
         (_, 4) if inst.has(Keyword::KindMxf4) || inst.has(Keyword::KindMxf4nvf4) => Unit::TensorF4,

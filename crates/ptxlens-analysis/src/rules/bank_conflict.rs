@@ -1,17 +1,16 @@
-use std::cell::LazyCell;
-
 use ptxlens_report::{Dependency, Figure, Level, MudaType, Space};
 
 use super::phrases::when;
 use super::{Check, Context, Definition, Sink, Text};
 use crate::limits::OverBudget;
-use crate::memory::{Layout, Relayouts, is_free_when_merged, merges};
+use crate::memory::{Layout, Relayouts, as_merged, merges};
 use crate::symbolic::{Sample, WarpAccess};
 
 pub(super) const RULE: Definition = Definition {
     name: "bank-conflict",
     muda: MudaType::Waiting,
     level: Level::Warning,
+    since: 0,
     depends_on: &[Dependency::Code, Dependency::Launch],
     raises: Some(Figure::Wavefronts),
     summary: "Lanes of a warp ask one shared memory bank for different words.",
@@ -21,7 +20,12 @@ pub(super) const RULE: Definition = Definition {
         The cost is set against the least that an access of its width can take. The finding is a note \
         from twice that (threshold `bank-conflict-note`) and a warning above twice \
         (`bank-conflict-warning`). A padding or swizzle is suggested only if it frees every access to \
-        the array whose addresses are known.",
+        the array whose addresses are known.\n\n\
+        ptxas makes one wide access of aligned neighbours, such as `s[4 * tid]` to `s[4 * tid + 3]`, so \
+        they are costed as that, and a suggested layout keeps them together.",
+    fix_in_triton: Some(
+        "Triton chooses this layout: another tile shape, data type or `num_warps` changes it",
+    ),
     block: "32x32",
     bad: "
 __global__ void transpose(const float* in, float* out) {
@@ -42,16 +46,15 @@ __global__ void transpose(const float* in, float* out) {
 
 fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
     let (facts, thresholds) = (context.facts(), context.settings.thresholds);
-    let (mut relayouts, merges) = (Relayouts::new(facts), LazyCell::new(|| merges(facts)));
-    for (id, site) in facts.sites.iter().filter(|(_, site)| site.space == Space::Shared) {
-        let profile = &facts.trace.sites[id];
+    let merges = merges(facts);
+    let mut relayouts = Relayouts::new(facts, &merges);
+    let shared = facts.sites.ids().filter(|&id| facts.sites[id].space == Space::Shared);
+    for (site, profile) in shared.filter_map(|id| as_merged(facts, &merges, id)) {
+        let (site, profile) = (&site, &profile);
         let Some(worst) = profile.worst.filter(|worst| worst.cost.actual > worst.cost.unavoidable)
         else {
             continue;
         };
-        if is_free_when_merged(facts, &merges, id) {
-            continue;
-        }
         let (actual, least) = (worst.cost.actual, worst.cost.unavoidable);
         let ways = f64::from(actual) / f64::from(least);
         if ways < thresholds.bank_conflict_note && ways <= thresholds.bank_conflict_warning {
@@ -64,13 +67,10 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
                 context.assuming(profile)
             ),
             impact: format!("{actual} wavefronts where {least} would do{}", when(worst, profile)),
-            suggestion: if facts.shared.is_tritons() {
-                FOR_TRITON.to_owned()
-            } else {
-                suggestion(&mut relayouts, worst)
-            },
+            suggestion: suggestion(&mut relayouts, worst),
         });
         let Some(reported) = reported else { continue };
+        reported.finding.since = u32::from(site.fragment.is_some());
         if ways <= thresholds.bank_conflict_warning {
             reported.finding.level = Level::Note;
         }
@@ -88,8 +88,6 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
 }
 
 const BY_HAND: &str = "index so that neighbouring lanes use neighbouring words";
-const FOR_TRITON: &str =
-    "Triton chooses this layout: another tile shape, data type or `num_warps` changes it";
 
 fn suggestion(relayouts: &mut Relayouts<'_, '_>, worst: Sample) -> String {
     let found = match relayouts.mending(worst) {

@@ -8,6 +8,7 @@ pub(super) const RULE: Definition = Definition {
     name: "call-in-loop",
     muda: MudaType::Overprocessing,
     level: Level::Warning,
+    since: 0,
     depends_on: &[Dependency::Code],
     raises: None,
     summary: "A loop calls a function that was not inlined.",
@@ -17,6 +18,7 @@ pub(super) const RULE: Definition = Definition {
         might reach.\n\n\
         The rule is silent for the maths library's slow paths, for the driver's functions, for calls on \
         the way to a trap, and in debug builds.",
+    fix_in_triton: Some("drop `noinline=True` from the function"),
     block: "256",
     bad: "
 __device__ __noinline__ float relax(float v) { return v * v * 0.25f + 0.5f; }

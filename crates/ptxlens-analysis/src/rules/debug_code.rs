@@ -7,6 +7,7 @@ pub(super) const RULE: Definition = Definition {
     name: "debug-code",
     muda: MudaType::Overprocessing,
     level: Level::Warning,
+    since: 0,
     depends_on: &[Dependency::Code],
     raises: None,
     summary: "The kernel can reach printf or assert, or is a debug build.",
@@ -14,6 +15,7 @@ pub(super) const RULE: Definition = Definition {
         Even if it never runs, a call to printf or a failed assertion makes ptxas reserve registers for \
         the calling convention, and stops code from moving across it. A `debug` target, which `nvcc -G` \
         sets, turns the optimiser off altogether. A call that a branch on data guards is only a note.",
+    fix_in_triton: Some("remove `tl.device_print` and `tl.device_assert`, and unset TRITON_DEBUG"),
     block: "256",
     bad: r#"
 __global__ void scale(float* x) {

@@ -13,10 +13,14 @@ pub(super) struct Definition {
     pub(super) name: &'static str,
     pub(super) muda: MudaType,
     pub(super) level: Level,
+    /// The [`REVISION`](super::REVISION) that added it.
+    pub(super) since: u32,
     pub(super) depends_on: &'static [Dependency],
     pub(super) raises: Option<Figure>,
     pub(super) summary: &'static str,
     pub(super) explanation: &'static str,
+    /// The fix for an author who has no threads or shared arrays to change, where the rule's own speaks of those.
+    pub(super) fix_in_triton: Option<&'static str>,
     /// The block that both examples are launched with.
     pub(super) block: &'static str,
     pub(super) bad: &'static str,
@@ -40,7 +44,7 @@ pub struct Rule(usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Example {
-    /// The block that both are launched with, on sm_80.
+    /// The block that both are launched with, on sm_80 or the first target that has their instructions.
     pub block: &'static str,
     /// The rule fires on this.
     pub bad: &'static str,
@@ -97,6 +101,14 @@ impl Rule {
     /// The figure of a kernel that its waste raises.
     pub fn raises(self) -> Option<Figure> {
         self.definition().raises
+    }
+
+    pub(super) fn since(self) -> u32 {
+        self.definition().since
+    }
+
+    pub(super) fn fix_in_triton(self) -> Option<&'static str> {
+        self.definition().fix_in_triton
     }
 
     pub(super) fn check(self) -> Check {

@@ -1,13 +1,14 @@
 use ptxlens_report::{Dependency, Level, MudaType};
 
 use super::{Check, Context, Definition, Sink, Text};
-use crate::barriers::divergent_barriers;
+use crate::defects::divergent_barriers;
 use crate::symbolic::Divergence;
 
 pub(super) const RULE: Definition = Definition {
     name: "divergent-barrier",
     muda: MudaType::Defects,
     level: Level::Error,
+    since: 0,
     depends_on: &[Dependency::Code, Dependency::Launch, Dependency::KnownBlock],
     raises: None,
     summary: "Only some of a block's threads reach a barrier.",
@@ -19,6 +20,7 @@ pub(super) const RULE: Definition = Definition {
         an address of its own. The rule is silent where the other threads only exit, for barriers with a \
         thread count, and where the verdict hangs on an assumed block. It is a warning where the others meet no further \
         barrier, since an early `return` that stores something first compiles to the same code.",
+    fix_in_triton: None,
     block: "256",
     bad: "
 __global__ void halve(const float* in, float* out, int n) {

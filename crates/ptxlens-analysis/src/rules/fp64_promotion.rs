@@ -7,6 +7,7 @@ pub(super) const RULE: Definition = Definition {
     name: "fp64-promotion",
     muda: MudaType::Overprocessing,
     level: Level::Warning,
+    since: 0,
     depends_on: &[Dependency::Code],
     raises: None,
     summary: "A float is widened to double, computed on, and narrowed back.",
@@ -15,6 +16,9 @@ pub(super) const RULE: Definition = Definition {
         Most cards do that at 1/32 or 1/64 of the speed, and the extra precision is thrown away.\n\n\
         The rule is silent for code that is double throughout, for a sum that a loop keeps in double, \
         for printf's arguments, and inside `sinf` and its kin.",
+    fix_in_triton: Some(
+        "keep the expression in float32, with `.to(tl.float32)` on any float64 argument or constant",
+    ),
     block: "256",
     bad: "
 __global__ void decay(float* x) {

@@ -7,6 +7,7 @@ pub(super) const RULE: Definition = Definition {
     name: "generic-address",
     muda: MudaType::Transport,
     level: Level::Warning,
+    since: 0,
     depends_on: &[Dependency::Code],
     raises: None,
     summary: "A load or store names no state space.",
@@ -16,6 +17,7 @@ pub(super) const RULE: Definition = Definition {
         A kernel gets one finding for each space, which is a note where the pointer plainly is a kernel \
         parameter and the compiler left it generic. The rule is silent for a thread's own stack, for \
         volatile and ordered accesses, which libraries write this way on purpose, and in debug builds.",
+    fix_in_triton: None,
     block: "256",
     bad: "
 __global__ void reverse(const float* in, float* out, int cached) {

@@ -8,6 +8,7 @@ pub(super) const RULE: Definition = Definition {
     name: "launch-limit",
     muda: MudaType::Defects,
     level: Level::Error,
+    since: 0,
     depends_on: &[Dependency::Occupancy],
     raises: None,
     summary: "The kernel cannot be launched with this block.",
@@ -16,6 +17,7 @@ pub(super) const RULE: Definition = Definition {
         or that needs more registers or shared memory than a multiprocessor has. ptxas refuses more than \
         48 KiB of static shared memory, except for the `a` targets.\n\n\
         Where the cause is an estimate of the registers, the finding is a warning.",
+    fix_in_triton: None,
     block: "256",
     bad: "
 __global__ void __launch_bounds__(128) fill(float* out) {

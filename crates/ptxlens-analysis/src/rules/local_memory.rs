@@ -7,6 +7,7 @@ pub(super) const RULE: Definition = Definition {
     name: "local-memory",
     muda: MudaType::Transport,
     level: Level::Warning,
+    since: 0,
     depends_on: &[Dependency::Code, Dependency::Stack],
     raises: None,
     summary: "A private array is indexed at run time, so it lives in memory.",
@@ -16,6 +17,7 @@ pub(super) const RULE: Definition = Definition {
         The rule is silent for constant indices, printf's argument buffer, the table inside `sinf` and \
         its kin, arrays small enough for ptxas to turn into selects, and where ptxas shows no stack \
         frame.",
+    fix_in_triton: None,
     block: "64",
     bad: "
 __global__ void commonest(const unsigned char* keys, int* out, int n) {

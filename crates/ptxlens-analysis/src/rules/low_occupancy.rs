@@ -9,6 +9,7 @@ pub(super) const RULE: Definition = Definition {
     name: "low-occupancy",
     muda: MudaType::Waiting,
     level: Level::Warning,
+    since: 0,
     depends_on: &[Dependency::Occupancy],
     raises: None,
     summary: "Too few warps fit on a multiprocessor to hide latency.",
@@ -18,6 +19,7 @@ pub(super) const RULE: Definition = Definition {
         The rule fires at 25% or less (threshold `low-occupancy`). It is a note for a kernel that uses \
         tensor cores or names its own register budget, since that trade is chosen. It is silent where \
         the block is only assumed and another size would do.",
+    fix_in_triton: None,
     block: "64",
     bad: "
 __global__ void reverse(float* data) {
@@ -78,6 +80,7 @@ fn check(figures: Figures<'_>, program: Option<&Program<'_>>, sink: &mut Sink<'_
     let uses_tensor_cores = program
         .is_none_or(|program| program.code.insts.values().any(|inst| inst.op.kind == Kind::Mma));
     if uses_tensor_cores
+        || report.memory.tensor_columns.is_some()
         || (setup.has_register_target && found.limiters.contains(&Limiter::Registers))
     {
         finding.level = Level::Note;
@@ -102,7 +105,9 @@ fn suggestion(found: &Occupancy) -> String {
         format!("blocks of {} threads would give {}", best.threads, percent(best.occupancy))
     });
     let remedies: Vec<_> = step.into_iter().chain(block).collect();
-    if remedies.is_empty() {
+    if found.limiters.contains(&Limiter::TensorMemory) {
+        "allocate fewer columns of tensor memory".to_owned()
+    } else if remedies.is_empty() {
         "allow a larger block in the kernel's launch bounds".to_owned()
     } else {
         remedies.join("; ")

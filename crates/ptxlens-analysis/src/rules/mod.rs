@@ -2,10 +2,12 @@
 
 mod context;
 mod definition;
+mod dialect;
 mod lane_map;
 mod phrases;
 mod run;
 mod sink;
+mod witness;
 
 use self::context::Context;
 pub(crate) use self::context::{Figures, RuleSettings};
@@ -13,30 +15,53 @@ use self::definition::{Check, Definition};
 pub use self::definition::{Example, Rule, RuleThresholds};
 pub(crate) use self::run::{findings, findings_over_budget, findings_without_code};
 use self::sink::{Sink, Text};
+use self::witness::{Holds, Witness};
 
 mod atomic_contention;
+mod bad_warp_mask;
 mod bank_conflict;
 mod call_in_loop;
+mod data_race;
 mod debug_code;
 mod divergent_barrier;
 mod fp64_promotion;
 mod generic_address;
+mod index_truncation;
 mod launch_limit;
 mod local_memory;
 mod low_occupancy;
+mod misaligned_access;
 mod missing_barrier;
+mod missing_wait;
+mod missing_warp_sync;
 mod narrow_access;
+mod out_of_bounds;
 mod redundant_barrier;
 mod redundant_load;
 mod register_spill;
 mod slow_division;
+mod stale_readonly_load;
 mod uncoalesced_access;
+mod uninitialized_read;
+
+/// It rises with each release whose rules find what they did not before, so that a baseline can say what it was
+/// checked for.
+const REVISION: u32 = 1;
 
 /// Of findings at one level, those of an earlier rule usually cost more, and come first.
 const DEFINITIONS: &[Definition] = &[
     launch_limit::RULE,
+    out_of_bounds::RULE,
+    misaligned_access::RULE,
     missing_barrier::RULE,
+    missing_wait::RULE,
+    data_race::RULE,
     divergent_barrier::RULE,
+    bad_warp_mask::RULE,
+    uninitialized_read::RULE,
+    missing_warp_sync::RULE,
+    index_truncation::RULE,
+    stale_readonly_load::RULE,
     debug_code::RULE,
     register_spill::RULE,
     local_memory::RULE,

@@ -7,6 +7,7 @@ pub(super) const RULE: Definition = Definition {
     name: "narrow-access",
     muda: MudaType::Waiting,
     level: Level::Warning,
+    since: 0,
     depends_on: &[Dependency::Code, Dependency::Launch],
     raises: Some(Figure::Sectors),
     summary: "Adjacent scalar loads could be one vector load.",
@@ -16,6 +17,10 @@ pub(super) const RULE: Definition = Definition {
         address is aligned.\n\n\
         The rule fires only where every lane's address is aligned for the wider load, given an aligned \
         pointer, and no store comes between.",
+    fix_in_triton: Some(
+        "let Triton know that the pointer and the strides are multiples of 16 (unspecialised arguments and \
+         `%` on offsets hide that; `tl.multiple_of` and `tl.max_contiguous` say it)",
+    ),
     block: "256",
     bad: "
 struct Point { float x, y, z, w; };
@@ -39,7 +44,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
         sink.access(site, Some(loads as f64), |_| Text {
             description: format!("{loads} adjacent loads could be one {bytes}-byte load"),
             impact: format!("{loads} requests for {} sectors, where 1 for {} would do", group.sectors, group.sectors_if_merged),
-            suggestion: format!("load through a {bytes}-byte vector type, or declare the struct with `__align__({bytes})`; the pointer must be so aligned"),
+            suggestion: format!("load through a vector type of {bytes} bytes, or declare the struct with `__align__({bytes})`; the pointer must be so aligned"),
         });
     }
 }

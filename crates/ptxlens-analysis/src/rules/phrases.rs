@@ -1,9 +1,10 @@
 //! Wording that several rules share.
 
-use ptxlens_report::Setting;
+use ptxlens_report::{Operation, Setting};
 
 use super::Context;
 use crate::code::InstId;
+use crate::defects::{Party, Race};
 use crate::symbolic::{AccessProfile, Assumptions, FirstPass, Sample};
 
 impl Context<'_, '_> {
@@ -12,7 +13,7 @@ impl Context<'_, '_> {
         let code = &self.program().code;
         let inst = &code.insts[id];
         code.sources
-            .location(inst.source)
+            .location(self.program().located(id).source)
             .map_or(format!("PTX line {}", inst.line), |source| source.to_string())
     }
 
@@ -57,4 +58,42 @@ pub(super) fn when(sample: Sample, profile: &AccessProfile) -> String {
 /// `37.5%`
 pub(super) fn percent(share: f64) -> String {
     format!("{}%", (share * 1000.0).round() / 10.0)
+}
+
+/// `1 thread`, `2 threads`
+pub(super) fn threads(count: usize) -> String {
+    format!("{count} thread{}", if count == 1 { "" } else { "s" })
+}
+
+pub(super) fn does(operation: Operation) -> &'static str {
+    if operation == Operation::Load { "reads" } else { "writes" }
+}
+
+impl Race {
+    pub(super) fn subject(&self) -> &'static str {
+        if self.later.operation == Operation::Load {
+            "read after write"
+        } else {
+            "write after read"
+        }
+    }
+
+    /// `name` says who a party is.
+    pub(super) fn describe(
+        &self,
+        context: &Context<'_, '_>,
+        place: &str,
+        name: impl Fn(Party) -> String,
+    ) -> String {
+        let (later, earlier) = (self.later, self.earlier);
+        let round = if later.inst <= earlier.inst { " in the iteration before" } else { "" };
+        format!(
+            "{} {} {place} here, which {} {} at {}{round}",
+            name(later),
+            does(later.operation),
+            name(earlier),
+            does(earlier.operation),
+            context.place(earlier.inst)
+        )
+    }
 }

@@ -1,12 +1,13 @@
 use ptxlens_report::{Dependency, Level, MudaType};
 
 use super::{Check, Context, Definition, Sink, Text};
-use crate::barriers::{Side, idle_barriers};
+use crate::defects::{Side, idle_barriers};
 
 pub(super) const RULE: Definition = Definition {
     name: "redundant-barrier",
     muda: MudaType::Waiting,
     level: Level::Note,
+    since: 0,
     depends_on: &[Dependency::Code],
     raises: None,
     summary: "A barrier has no memory access on one side.",
@@ -16,6 +17,7 @@ pub(super) const RULE: Definition = Definition {
         Where a source line has several copies, all must be idle. The rule is silent in kernels with \
         named barriers, \
         and in Triton's, whose barriers the compiler places.",
+    fix_in_triton: None,
     block: "256",
     bad: "
 __global__ void reverse(float* data) {

@@ -7,6 +7,7 @@ pub(super) const RULE: Definition = Definition {
     name: "redundant-load",
     muda: MudaType::Transport,
     level: Level::Note,
+    since: 0,
     depends_on: &[Dependency::Code],
     raises: None,
     summary: "An address is loaded again with no store or barrier between.",
@@ -14,6 +15,7 @@ pub(super) const RULE: Definition = Definition {
         The second load gives the value that the first one did. ptxas usually removes it, so this is a \
         note: it mostly shows inline assembly or a generator that hides the repeat from the compiler.\n\n\
         The rule is silent for volatile and ordered loads, and in debug builds.",
+    fix_in_triton: None,
     block: "256",
     bad: r#"
 __device__ float load(const float* p) {

@@ -2,8 +2,9 @@
 
 use ptxlens_report::{Dependency, KernelReport, LaneMap};
 
-use super::sink::Reported;
-use super::{Check, Context, Figures, Rule, Sink};
+use super::dialect::Dialect;
+use super::sink::{Listing, Reported};
+use super::{Check, Context, Figures, REVISION, Rule, Sink};
 use crate::facts::Facts;
 use crate::work::Shares;
 
@@ -19,9 +20,13 @@ impl Findings {
     /// Gives back the findings' lane maps, which belong to the report's detail.
     pub(crate) fn add_to(self, report: &mut KernelReport) -> Vec<LaneMap> {
         let mut lane_maps = Vec::new();
-        for Reported { finding, lane_map, assumes_block } in self.reported {
-            let list =
-                if assumes_block { &mut report.under_assumed_block } else { &mut report.warnings };
+        report.rule_revision = REVISION;
+        for Reported { finding, lane_map, listing, .. } in self.reported {
+            let list = match listing {
+                Listing::Warnings => &mut report.warnings,
+                Listing::UnderAssumedBlock => &mut report.under_assumed_block,
+                Listing::Undecided => &mut report.undecided,
+            };
             list.push(finding);
             lane_maps.extend(lane_map);
         }
@@ -56,7 +61,7 @@ pub(crate) fn findings_over_budget(figures: Figures<'_>) -> Findings {
 
 fn run(figures: Figures<'_>, facts: Option<&Facts<'_>>, shares: Option<&Shares>) -> Findings {
     let program = facts.map(|facts| &facts.program);
-    let mut found = Findings::default();
+    let (mut found, dialect) = (Findings::default(), Dialect::of(figures.report, facts));
     for rule in Rule::all() {
         let chosen_level = match figures.settings.rule_levels.get(&rule) {
             Some(None) => continue,
@@ -75,7 +80,10 @@ fn run(figures: Figures<'_>, facts: Option<&Facts<'_>>, shares: Option<&Shares>)
         if sink.searched.is_err() || rule.depends_on().iter().any(is_missing) {
             found.cut_short.push(rule);
         }
-        found.reported.extend(sink.finish(chosen_level, figures.settings.thresholds.minor_share));
+        for mut reported in sink.finish(chosen_level, figures.settings.thresholds.minor_share) {
+            dialect.reword(rule, &mut reported.finding.suggestion);
+            found.reported.push(reported);
+        }
     }
     // A finding about the whole kernel has no share of its own, and goes first.
     found.reported.sort_by(|Reported { finding: a, .. }, Reported { finding: b, .. }| {

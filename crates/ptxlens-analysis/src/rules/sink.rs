@@ -23,8 +23,17 @@ pub(super) struct Text {
 pub(super) struct Reported {
     pub(super) finding: Finding,
     pub(super) lane_map: Option<LaneMap>,
-    /// Whether it holds only if the assumed block is the real one.
-    pub(super) assumes_block: bool,
+    pub(super) listing: Listing,
+    /// Of two copies, that with the greater rank is kept.
+    rank: Option<f64>,
+}
+
+/// The list of the report that a finding goes to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Listing {
+    Warnings,
+    UnderAssumedBlock,
+    Undecided,
 }
 
 /// What the copies of one finding share, beside their subject.
@@ -81,12 +90,34 @@ impl<'c, 'k> Sink<'c, 'k> {
         cost: Option<f64>,
         text: impl FnOnce() -> Text,
     ) -> Option<&mut Reported> {
+        self.insert(id, subject, cost, cost, text)
+    }
+
+    /// The same for a finding with no cost, whose copies are told apart by `rank`.
+    pub(super) fn ranked(
+        &mut self,
+        id: InstId,
+        subject: &str,
+        rank: f64,
+        text: impl FnOnce() -> Text,
+    ) -> Option<&mut Reported> {
+        self.insert(id, subject, None, Some(rank), text)
+    }
+
+    fn insert(
+        &mut self,
+        id: InstId,
+        subject: &str,
+        cost: Option<f64>,
+        rank: Option<f64>,
+        text: impl FnOnce() -> Text,
+    ) -> Option<&mut Reported> {
         let Program { code, cfg, .. } = self.program?;
-        let inst = &code.insts[id];
+        let (inst, located) = (&code.insts[id], self.program?.located(id));
         if code.is_in_library(inst.frame) {
             return None;
         }
-        let copies_of = match inst.source.map(|source| code.sources.position(source)) {
+        let copies_of = match located.source.map(|source| code.sources.position(source)) {
             Some(at) => CopiesOf::SourceLine { file: at.file, line: at.line },
             None => CopiesOf::Cost(cost.map_or(0, f64::to_bits)),
         };
@@ -104,18 +135,18 @@ impl<'c, 'k> Sink<'c, 'k> {
                     _ => 0.0,
                 }
             });
-        let earlier = self.reported.get_mut(&key).map(|earlier| &mut earlier.finding);
-        let share =
-            own_share.map(|own| own + earlier.as_ref().and_then(|it| it.share).unwrap_or(0.0));
-        let copies = earlier.as_ref().map_or(0, |earlier| earlier.copies) + 1;
-        if let Some(earlier) = earlier.filter(|earlier| earlier.cost >= cost) {
-            (earlier.copies, earlier.share) = (copies, share);
+        let earlier = self.reported.get_mut(&key);
+        let share = own_share
+            .map(|own| own + earlier.as_ref().and_then(|it| it.finding.share).unwrap_or(0.0));
+        let copies = earlier.as_ref().map_or(0, |earlier| earlier.finding.copies) + 1;
+        if let Some(Reported { finding, .. }) = earlier.filter(|earlier| earlier.rank >= rank) {
+            (finding.copies, finding.share) = (copies, share);
             return None;
         }
         let mut finding = self.finding(subject, cost, text());
         (finding.line, finding.source, finding.copies) =
-            (Some(inst.line), code.sources.location(inst.source), copies);
-        finding.share = share;
+            (Some(inst.line), code.sources.location(located.source), copies);
+        (finding.share, finding.called_from) = (share, code.sources.callers(located.chain));
         finding.impact += &match cfg.loop_depth(id) {
             0 => String::new(),
             1 => ", in a loop".to_owned(),
@@ -124,7 +155,12 @@ impl<'c, 'k> Sink<'c, 'k> {
         Some(
             self.reported
                 .entry(key)
-                .insert_entry(Reported { finding, lane_map: None, assumes_block: false })
+                .insert_entry(Reported {
+                    finding,
+                    lane_map: None,
+                    listing: Listing::Warnings,
+                    rank,
+                })
                 .into_mut(),
         )
     }
@@ -154,7 +190,9 @@ impl<'c, 'k> Sink<'c, 'k> {
         let mut finding = self.finding(subject, cost, text);
         (finding.line, finding.source) = (self.report.line, self.report.source.clone());
         let entry = self.reported.entry((subject.to_owned(), CopiesOf::Cost(0)));
-        &mut entry.or_insert(Reported { finding, lane_map: None, assumes_block: false }).finding
+        &mut entry
+            .or_insert(Reported { finding, lane_map: None, listing: Listing::Warnings, rank: None })
+            .finding
     }
 
     fn finding(
@@ -172,6 +210,7 @@ impl<'c, 'k> Sink<'c, 'k> {
             subject: subject.to_owned(),
             cost,
             copies: 1,
+            since: self.rule.since(),
             description,
             impact,
             suggestion,

@@ -9,6 +9,7 @@ pub(super) const RULE: Definition = Definition {
     name: "slow-division",
     muda: MudaType::Overprocessing,
     level: Level::Warning,
+    since: 0,
     depends_on: &[Dependency::Code, Dependency::Launch],
     raises: None,
     summary: "A loop divides integers by a value that is not a constant.",
@@ -18,6 +19,7 @@ pub(super) const RULE: Definition = Definition {
         shift.\n\n\
         The rule is silent where neither operand changes in the loop, where the loop runs once, and for \
         the division with which a compiler counts an inner loop's iterations.",
+    fix_in_triton: Some("make the divisor a `tl.constexpr`, or divide before the loop"),
     block: "256",
     bad: "
 __global__ void add_bias(float* x, const float* bias, unsigned n, unsigned width) {

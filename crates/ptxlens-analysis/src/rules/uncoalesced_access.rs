@@ -1,16 +1,19 @@
-use ptxlens_report::{Dependency, Figure, Level, MudaType, Setting, Space};
+use std::cell::LazyCell;
+
+use ptxlens_report::{Dependency, Figure, Level, MudaType, Operation, Setting, Space};
 use rustc_hash::FxHashSet;
 
 use super::phrases::when;
 use super::{Check, Context, Definition, Sink, Text};
 use crate::dataflow::Site;
-use crate::memory::{Better, Reshape, better_block, vector_groups, walks_its_row};
+use crate::memory::{Better, Record, Records, Reshape, better_block, vector_groups, walks_its_row};
 use crate::symbolic::{AccessProfile, FirstPass, Provenance, Sample, Uncosted, WarpAccess};
 
 pub(super) const RULE: Definition = Definition {
     name: "uncoalesced-access",
     muda: MudaType::Waiting,
     level: Level::Warning,
+    since: 0,
     depends_on: &[Dependency::Code, Dependency::Launch],
     raises: Some(Figure::Sectors),
     summary: "A warp's global access touches far more sectors than its data fills.",
@@ -20,9 +23,13 @@ pub(super) const RULE: Definition = Definition {
         The rule fires from twice the ideal (threshold `uncoalesced-ratio`), not counting the one extra \
         sector of a misaligned start, and only when at least two sectors are wasted. It also fires where \
         each thread walks a row of its own whose length is a parameter. It is silent where the address \
-        comes from data \
-        or the gaps are only inactive lanes, and where a `narrow-access` finding already covers the loads and the waste is \
-        under eight times.",
+        comes from data, where the gaps are only inactive lanes, where a thread's neighbouring loads use up the \
+        sectors, and where a `narrow-access` finding covers the loads and the waste is under eight times.",
+    fix_in_triton: Some(
+        "make one axis of the tile contiguous, with a stride that is the constant 1; if it already is, let \
+         Triton know that the pointer and the strides are multiples of 16 (unspecialised arguments and `%` on \
+         offsets hide that; `tl.multiple_of` and `tl.max_contiguous` say it)",
+    ),
     block: "32x8",
     bad: "
 __global__ void brighten(float* image) {
@@ -41,21 +48,36 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
     let facts = context.facts();
     let in_vectors: FxHashSet<_> =
         vector_groups(facts).into_iter().flat_map(|group| group.sites).collect();
-    for (id, site) in facts.sites.iter().filter(|(_, site)| site.space == Space::Global) {
+    let records = LazyCell::new(|| Records::new(facts));
+    // Which lane of a fragment takes which bytes is only assumed.
+    let global = facts
+        .sites
+        .iter()
+        .filter(|(_, site)| site.space == Space::Global && site.fragment.is_none());
+    for (id, site) in global {
         let profile = &facts.trace.sites[id];
         match (profile.first, profile.worst) {
             (FirstPass::Costed(_), Some(worst)) => {
                 let cost = worst.cost;
                 let wasted = cost.actual.saturating_sub(cost.unavoidable);
                 let ratio = f64::from(cost.ideal + wasted) / f64::from(cost.ideal);
-                let is_covered = || ratio < ALWAYS_REPORTED && in_vectors.contains(&id);
-                if ratio >= context.settings.thresholds.uncoalesced_ratio
+                let threshold = context.settings.thresholds.uncoalesced_ratio;
+                let whole_record = || {
+                    records.around(id).filter(|it| (it.bytes as f64) < threshold * it.used as f64)
+                };
+                // L1 keeps a sector for the next load, and passes each store on.
+                let is_covered = || {
+                    site.operation == Operation::Load && whole_record().is_some()
+                        || ratio < ALWAYS_REPORTED && in_vectors.contains(&id)
+                };
+                if ratio >= threshold
                     && wasted >= LEAST_WASTED
                     && !is_covered()
                     && !is_only_masked(context, site, worst)
                 {
-                    let reported =
-                        sink.access(site, Some(ratio), |_| measured(context, site, profile, worst));
+                    let reported = sink.access(site, Some(ratio), |_| {
+                        measured(context, site, profile, worst, whole_record())
+                    });
                     if let Some(reported) = reported.filter(|_| context.settings.detail) {
                         let domain = &facts.trace.domain;
                         let mended =
@@ -112,6 +134,7 @@ fn measured(
     site: &Site,
     profile: &AccessProfile,
     worst: Sample,
+    record: Option<Record>,
 ) -> Text {
     let (domain, sectors) = (&context.facts().trace.domain, worst.cost.actual);
     let stride = domain
@@ -123,6 +146,10 @@ fn measured(
         description: format!("the lanes of this {} are {spacing}{}", site.kind(), context.assuming(profile)),
         impact: format!("{sectors} sectors where {} would do{}", worst.cost.ideal, when(worst, profile)),
         suggestion: match (better_block(domain, context.setup.block, site, worst), stride) {
+            _ if let Some(Record { bytes, .. }) = record.filter(|_| site.operation == Operation::Store) => match bytes {
+                2 | 4 | 8 | 16 => format!("each thread fills {bytes} adjacent bytes: make that one {bytes}-byte store, through an aligned vector type"),
+                _ => format!("each thread fills {bytes} adjacent bytes: use the widest aligned vector type, or pass the data through a shared tile"),
+            },
             (Some(Better { change: Reshape::SwapAxes, sectors, .. }), _) => {
                 format!("swap x and y, so that threadIdx.x goes along the row: that takes {sectors} sectors")
             }

@@ -13,7 +13,7 @@ pub(crate) use ptxlens_ir::cfg::{BlockId, Cfg, Loop, LoopId};
 
 pub(crate) use self::liveness::LiveIn;
 pub(crate) use self::values::{Definition, Values};
-use crate::code::{Code, Lowered};
+use crate::code::{Code, Inst, InstId, Lowered};
 use crate::limits::MAX_LOOP_DEPTH;
 
 /// A kernel's code with its control flow and data flow.
@@ -44,6 +44,26 @@ impl<'k> Program<'k> {
         let program = Self { code, cfg, values };
         debug_assert_eq!(verifier::verify(&program), Ok(()));
         Ok(program)
+    }
+
+    /// The instruction whose source line stands for this one. Code that a compiler has moved or merged has line 0, so
+    /// it takes that of its result's first use, or else of an operand.
+    pub(crate) fn located(&self, id: InstId) -> &Inst<'k> {
+        const MOST_AHEAD: usize = 64;
+        let Self { code, values, .. } = self;
+        let inst = &code.insts[id];
+        if inst.source.is_some() || inst.chain.is_none() {
+            return inst;
+        }
+        let ahead = code.insts.values().skip(id.0 as usize + 1).take(MOST_AHEAD);
+        let users = ahead
+            .filter(|user| code.read(user).any(|value| code.written(inst).any(|it| it == value)));
+        let operands = code
+            .sources(inst)
+            .iter()
+            .rev()
+            .filter_map(|&it| Some(&code.insts[values.def_inst(it)?]));
+        users.chain(operands).find(|other| other.source.is_some()).unwrap_or(inst)
     }
 }
 

@@ -15,8 +15,9 @@
 mod domain;
 mod evaluate;
 mod fuel;
+mod log;
+mod paths;
 mod sampling;
-mod shared_log;
 mod slice;
 mod trace;
 mod walk;
@@ -31,8 +32,8 @@ pub(crate) use self::domain::{
     WarpAccess,
 };
 use self::evaluate::{BlockIndex, Evaluator};
+pub(crate) use self::log::{Event, Synchronization, Visit};
 pub(crate) use self::sampling::{Executions, Request, Runs, Sampling, Sweep};
-pub(crate) use self::shared_log::Event;
 pub(crate) use self::slice::Slice;
 use self::trace::BlockProfile;
 pub(crate) use self::trace::{AccessProfile, Divergence, FirstPass, Trace, Trips, Uncosted};
@@ -66,6 +67,11 @@ pub(crate) fn sample(
     domain: Domain,
 ) -> (Executions, Domain) {
     Interpreter::new(Evaluator::new(inputs, domain, BlockIndex::Sampled(sampling))).count()
+}
+
+/// A run in which the block index is not known, so that what is certain in it holds for every block.
+pub(crate) fn run_any_block(inputs: &Inputs<'_, '_>) -> Trace {
+    Interpreter::new(Evaluator::new(inputs, inputs.new_domain(), BlockIndex::Any)).run()
 }
 
 pub(crate) fn run(inputs: &Inputs<'_, '_>) -> Trace {

@@ -4,9 +4,10 @@
 //! `y` is left out, and with it nearly all the arithmetic of a typical kernel.
 
 use ptxlens_ir::index::{Lists, Table};
+use ptxlens_parser::StateSpace;
 
-use crate::code::{InstId, Kind, Operand, Value};
-use crate::dataflow::{SiteId, Sites, first_site_from};
+use crate::code::{Inst, InstId, Kind, Operand, Value};
+use crate::dataflow::{SiteId, Sites, Spaces, first_site_from};
 use crate::ssa::{BlockId, Definition, Program};
 
 #[derive(Clone, Copy)]
@@ -15,22 +16,50 @@ pub(super) enum Step {
     Access(SiteId),
     /// Something that may order the accesses of different warps.
     Wait(InstId),
+    /// Something that only the lanes of a warp, or one thread, wait at.
+    Converge(InstId),
+    /// An access to local or constant memory, which has no cost but has bounds.
+    Uncosted(InstId),
 }
 
 pub(crate) struct Slice {
     pub(super) values: Table<Value, bool>,
     pub(super) steps: Lists<BlockId, Step>,
-    /// Steps, blocks and phis in all.
+    /// The steps of each block that take fuel.
+    pub(super) work: Table<BlockId, u32>,
+    /// Those steps, blocks and phis in all.
     pub(super) size: usize,
 }
 
 impl Slice {
-    pub(crate) fn of(Program { code, cfg, values }: &Program<'_>, sites: &Sites) -> Self {
+    pub(crate) fn of(
+        Program { code, cfg, values }: &Program<'_>,
+        spaces: &Spaces,
+        sites: &Sites,
+    ) -> Self {
         let mut work: Vec<Value> = Vec::with_capacity(sites.len() + cfg.block_count() + 16);
         for site in sites.values() {
-            for operand in [Some(site.base), site.size, code.guard(&code.insts[site.inst])] {
+            for operand in [
+                Some(site.base),
+                site.size,
+                site.fragment.and_then(|it| it.stride),
+                code.guard(&code.insts[site.inst]),
+            ] {
                 work.extend(operand.and_then(Operand::value));
             }
+        }
+        let is_uncosted = |inst: &Inst<'_>| {
+            matches!(inst.op.kind, Kind::Load | Kind::Store)
+                && matches!(
+                    spaces.accessed(code, inst),
+                    Some(StateSpace::Local | StateSpace::Const)
+                )
+        };
+        for (_, inst) in code.effects() {
+            let operand =
+                if is_uncosted(inst) { Some(code.source(inst, 0)) } else { code.member_mask(inst) };
+            let guard = operand.and_then(|_| code.guard(inst));
+            work.extend(operand.into_iter().chain(guard).filter_map(Operand::value));
         }
         work.extend(
             cfg.blocks()
@@ -71,8 +100,13 @@ impl Slice {
                     steps.push(Step::Access(site));
                     site.0 += 1;
                 }
-                if code.may_order_warps(id, is_evaluated[id]) {
+                let inst = &code.insts[id];
+                if is_uncosted(inst) {
+                    steps.push(Step::Uncosted(id));
+                } else if code.may_order_warps(id, is_evaluated[id]) {
                     steps.push(Step::Wait(id));
+                } else if inst.op.kind.is_collective() || inst.op.kind == Kind::Sync {
+                    steps.push(Step::Converge(id));
                 }
                 if is_evaluated[id] {
                     steps.push(Step::Evaluate(id));
@@ -80,10 +114,16 @@ impl Slice {
             }
             steps.end_list();
         }
+        let takes_fuel = |step: &&Step| !matches!(step, Step::Converge(_) | Step::Uncosted(_));
+        let work: Table<BlockId, u32> = cfg
+            .blocks()
+            .map(|block| steps[block].iter().filter(takes_fuel).count() as u32)
+            .collect();
         Self {
             values: needed,
-            size: steps.total() + cfg.block_count() + values.phis.total(),
+            size: work.values().sum::<u32>() as usize + cfg.block_count() + values.phis.total(),
             steps,
+            work,
         }
     }
 }

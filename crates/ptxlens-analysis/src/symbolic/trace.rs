@@ -5,14 +5,14 @@ use ptxlens_ir::index::Table;
 use crate::code::InstId;
 use crate::dataflow::SiteId;
 use crate::ssa::{BlockId, LoopId};
-use crate::symbolic::domain::{Assumptions, Domain, Provenance, Sample, Sum};
-use crate::symbolic::shared_log::SharedLog;
+use crate::symbolic::domain::{Assumptions, Domain, Mask, Provenance, Sample, Sum};
+use crate::symbolic::log::EventLog;
 
 pub(crate) struct Trace {
     pub(crate) domain: Domain,
     pub(crate) sites: Table<SiteId, AccessProfile>,
     pub(crate) loops: Table<LoopId, LoopProfile>,
-    pub(crate) log: SharedLog,
+    pub(crate) log: EventLog,
     /// Whether the block index decided a branch.
     pub(super) has_block_branch: bool,
     pub(crate) blocks: Table<BlockId, BlockProfile>,
@@ -97,6 +97,10 @@ pub(crate) struct BlockProfile {
     pub(crate) threads: f64,
     /// Whether that rests on an undecided branch, or may differ in other blocks.
     pub(crate) is_estimate: bool,
+    /// The threads that run it, if bounds checks on the grid pass and undecided branches go its way.
+    pub(crate) run_by: Mask,
+    /// Whether some run it with nothing assumed.
+    pub(crate) is_certain: bool,
     /// How its branch was seen to part the threads.
     pub(crate) divergence: Option<Divergence>,
     /// Whether lanes of one warp may be on different sides of it.

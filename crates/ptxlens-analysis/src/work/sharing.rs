@@ -105,7 +105,14 @@ impl Sharing {
         };
         let all = grid.map_or(f64::INFINITY, |grid| grid.into_iter().map(f64::from).product());
         if own == 0 {
-            return if grid.is_some() { all } else { f64::from(ASSUMED_BLOCKS * ASSUMED_BLOCKS) };
+            // A kernel that never asks which block it is in is for one block.
+            return if grid.is_some() {
+                all
+            } else if self.indexed == 0 {
+                1.0
+            } else {
+                f64::from(ASSUMED_BLOCKS * ASSUMED_BLOCKS)
+            };
         }
         let missing = if own & !self.finest == 0 { self.finest & !own } else { 0 };
         // Two coordinates that the access lacks may be halves of one that it has.

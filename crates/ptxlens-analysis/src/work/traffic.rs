@@ -17,7 +17,7 @@ use super::stand_ins::Trial;
 use crate::code::Kind;
 use crate::dataflow::{Site, SiteId};
 use crate::facts::Facts;
-use crate::memory::{Merge, Merges};
+use crate::memory::{Merge, Merges, is_combined};
 use crate::symbolic::{Domain, Request, Terms};
 
 const SECTOR: f64 = SECTOR_BYTES as f64;
@@ -76,6 +76,7 @@ pub(super) fn traffic<'r>(
         match site.operation {
             Operation::Load => counts.global_load_sectors += sectors,
             Operation::Store => counts.global_store_sectors += sectors,
+            _ if is_combined(facts, site) => counts.atomic_updates += weight * cost.sectors,
             _ => counts.atomic_updates += weight * cost.updates,
         }
         counts.async_bytes += if is_copy { bytes } else { 0.0 };
@@ -158,7 +159,9 @@ fn form(facts: &Facts<'_>, site: &Site, merge: Merge) -> Option<Form> {
         (Merge::Follower(_), _) => None,
         (Merge::Leader(pattern), _) => Some(lanes(pattern)),
         (_, Kind::BulkCopy) => Some(Form::Bulk(site.bytes?)),
-        (_, Kind::LoadFragment | Kind::StoreFragment) => {
+        (_, Kind::LoadFragment | Kind::StoreFragment)
+            if site.space != Space::Shared || site.pattern.is_none() =>
+        {
             Some(Form::Fragment(site.space, site.bytes?))
         }
         _ => site.pattern.or(AccessPattern::new(Space::Global, site.bytes?)).map(lanes),

@@ -12,7 +12,7 @@ const LAYERS: [&[&str]; 14] = [
     &["dataflow"],
     &["symbolic"],
     &["facts"],
-    &["barriers", "memory", "registers", "roofline"],
+    &["defects", "memory", "registers", "roofline"],
     &["work"],
     &["rules"],
     &["detail", "options"],

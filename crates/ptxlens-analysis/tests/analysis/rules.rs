@@ -1,22 +1,9 @@
-use ptxlens_analysis::report::{
-    Finding, FunctionFrame, KernelReport, Level, Measured, RegisterSource, build,
-};
+use ptxlens_analysis::report::{FunctionFrame, Level, Measured, RegisterSource, build};
 use ptxlens_analysis::{Ptx, Rule, analyze};
 
-use crate::support::{case, kernel, kernel_with, launch, read, report, table};
-
-fn of_rule(found: KernelReport, rule: &str) -> Vec<Finding> {
-    assert!(rule.parse::<Rule>().is_ok());
-    found.warnings.into_iter().filter(|finding| finding.rule == rule).collect()
-}
-
-fn findings(rule: &str, code: &str, launched: &str) -> Vec<Finding> {
-    of_rule(report(&kernel(code), launched), rule)
-}
-
-fn levels(rule: &str, code: &str, launched: &str) -> Vec<Level> {
-    findings(rule, code, launched).iter().map(|finding| finding.level).collect()
-}
+use crate::support::{
+    case, findings, kernel, kernel_with, launch, levels, of_rule, read, report, table,
+};
 
 fn example(rule: &str) -> String {
     read(&format!("tests/data/rules/{rule}.bad.ptx"))

@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use proptest::test_runner::{Config, RngSeed};
-use ptxlens_analysis::report::KernelReport;
-use ptxlens_analysis::{Options, analyze};
+use ptxlens_analysis::report::{Finding, KernelReport, Level};
+use ptxlens_analysis::{Options, Rule, analyze};
 
 pub const HEADER: &str = ".version 8.8\n.target sm_80\n.address_size 64\n";
 
@@ -70,4 +70,17 @@ pub fn case(row: &BTreeMap<String, String>) -> KernelReport {
 
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() }
+}
+
+pub fn of_rule(found: KernelReport, rule: &str) -> Vec<Finding> {
+    assert!(rule.parse::<Rule>().is_ok());
+    found.warnings.into_iter().filter(|finding| finding.rule == rule).collect()
+}
+
+pub fn findings(rule: &str, code: &str, launched: &str) -> Vec<Finding> {
+    of_rule(report(&kernel(code), launched), rule)
+}
+
+pub fn levels(rule: &str, code: &str, launched: &str) -> Vec<Level> {
+    findings(rule, code, launched).iter().map(|finding| finding.level).collect()
 }

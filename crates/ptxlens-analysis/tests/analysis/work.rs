@@ -177,7 +177,9 @@ fn waste_that_runs_once_beside_a_long_loop_is_a_note() {
     let level = |trips| {
         let hot = repeated(trips, "fma.rn.f32 %f2, %f2, %f2, %f2;");
         let found = report(
-            &kernel(&format!("{hot} mad.wide.u32 %rd1, %x, 128, %p; st.global.f32 [%rd1], %f2;")),
+            &kernel(&format!(
+                "mov.f32 %f2, 1.0; {hot} mad.wide.u32 %rd1, %x, 128, %p; st.global.f32 [%rd1], %f2;"
+            )),
             "256",
         );
         (found.warnings[0].level, found.warnings[0].share.unwrap() < 0.05)

@@ -200,3 +200,34 @@ fn a_rule_that_was_cut_short_neither_mends_a_finding_nor_makes_it_new() {
     }
     assert!(diff(&[having(&[])], &cut_short(&[conflict(8.0)])).has_regression);
 }
+
+#[test]
+fn a_baseline_that_predates_a_rule_only_warns_of_it() {
+    let mut defect = at(Level::Error, conflict(4.0));
+    defect.since = 1;
+    let of_revision = |revision, findings: &[Finding]| {
+        let mut kernel = having(findings);
+        kernel.rule_revision = revision;
+        kernel
+    };
+    let now = of_revision(1, &[defect]);
+    assert_eq!(severity("bank-conflict", of_revision(1, &[]), now.clone()), Some(Critical));
+    let verdict = diff(&[of_revision(0, &[])], &[now]);
+    assert_eq!(severities(&verdict), [("bank-conflict", Warning)]);
+    assert!(verdict.kernels[0].changes[0].note.as_ref().unwrap().contains("an update"));
+}
+
+#[test]
+fn an_undecided_pair_fails_only_if_a_barrier_went() {
+    let having = |barriers, pairs: &[Finding]| {
+        with(|kernel| {
+            (kernel.memory.synchronizations, kernel.undecided) = (Some(barriers), pairs.to_vec())
+        })
+    };
+    let mut pair = [conflict(1.0)];
+    pair[0].muda_type = ptxlens_report::MudaType::Defects;
+    assert_eq!(severity("bank-conflict", having(1, &[]), having(0, &pair)), Some(Critical));
+    assert_eq!(severity("bank-conflict", having(1, &[]), having(1, &pair)), None);
+    assert_eq!(severity("bank-conflict", having(1, &pair), having(0, &pair)), None);
+    assert_eq!(severity("bank-conflict", having(0, &pair), having(1, &[])), None);
+}

@@ -141,10 +141,11 @@ impl ByKernel {
     pub(crate) fn remove_allowed(&self, kernel: &mut KernelReport) {
         for allowance in self.of_report(kernel).iter().flat_map(|entry| &entry.allowances) {
             let before = kernel.warnings.len();
-            kernel
-                .under_assumed_block
-                .retain(|finding| !allowance.covers(&finding.rule, &finding.subject));
-            kernel.warnings.retain(|finding| !allowance.covers(&finding.rule, &finding.subject));
+            for findings in
+                [&mut kernel.warnings, &mut kernel.under_assumed_block, &mut kernel.undecided]
+            {
+                findings.retain(|finding| !allowance.covers(&finding.rule, &finding.subject));
+            }
             if kernel.warnings.len() < before {
                 kernel.notes.push(format!("{} is allowed: {}", allowance.rule, allowance.reason));
             }
@@ -187,7 +188,11 @@ impl ByKernel {
             }
             let findings = || {
                 matched.iter().flat_map(|(kernel, _)| {
-                    kernel.warnings.iter().chain(&kernel.under_assumed_block)
+                    kernel
+                        .warnings
+                        .iter()
+                        .chain(&kernel.under_assumed_block)
+                        .chain(&kernel.undecided)
                 })
             };
             for allowance in &entry.allowances {

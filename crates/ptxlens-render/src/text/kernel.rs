@@ -5,11 +5,13 @@ use ptxlens_report::{BlockSource, Control, KernelReport, Peak, Setting, Vocabula
 use super::page::{ACCENT, BAD, DIM, GOOD, Grade, Page, WARN};
 use super::{TextOptions, exact, memory, muda, occupancy, performance};
 use crate::figures::{block, shared_bytes};
-use crate::name::whole_name;
+use crate::name::{Name, whole_name};
 use crate::words::{grouped, listed, place};
 
 /// A smaller peak costs no occupancy on any card.
 const LEAST_PEAK_SHOWN: u32 = 24;
+/// A CUTLASS kernel has a name of sixty.
+const MOST_NAME_LINES: usize = 3;
 
 pub(super) fn write(page: &mut Page, kernel: &KernelReport, options: &TextOptions) {
     header(page, kernel);
@@ -36,7 +38,9 @@ fn figures(page: &mut Page, kernel: &KernelReport) {
 }
 
 pub(super) fn header(page: &mut Page, kernel: &KernelReport) {
-    page.wrapped(0, &whole_name(kernel), ACCENT);
+    let (name, room) = (whole_name(kernel), MOST_NAME_LINES * page.width);
+    let name = if name.len() > room { Name::of(kernel).short(room) } else { name };
+    page.wrapped(0, &name, ACCENT);
     launch(page, kernel);
 }
 

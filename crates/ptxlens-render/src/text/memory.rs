@@ -132,6 +132,7 @@ fn costs(page: &mut Page, kernel: &KernelReport) {
             "the block is block 0, though others space their lanes differently"
         }
         Assumption::AnyBlock => "code that was not seen to run does so in some block or iteration",
+        Assumption::FragmentRows => "each lane of a wmma access moves a piece of one row",
         other => other.name(),
     });
     let assumed: Vec<_> = assumed.collect();

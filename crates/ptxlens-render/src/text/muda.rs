@@ -100,8 +100,11 @@ fn write_finding(page: &mut Page, kernel: &KernelReport, finding: &Finding, opti
         crate::findings::impact(finding),
         finding.muda_type.name().to_lowercase()
     );
-    for (label, text) in
-        [("cost", cost), ("fix", finding.suggestion.clone())].into_iter().chain(in_ptx)
+    let callers = crate::findings::callers(finding).map(|callers| ("from", callers));
+    for (label, text) in callers
+        .into_iter()
+        .chain([("cost", cost), ("fix", finding.suggestion.clone())])
+        .chain(in_ptx)
     {
         page.put(&format!("{gutter} = "), ACCENT).put(&format!("{label}: "), BOLD);
         page.wrapped(gutter.len() + label.len() + 5, &text, Style::new());

@@ -45,6 +45,8 @@ struct Entry {
     run: Option<usize>,
     usage: Option<Usage>,
     linked: Option<Usage>,
+    /// Whether the log has the line that announces its frame.
+    has_properties: bool,
     frame: Option<FunctionFrame>,
     /// Its own copies of the functions that it calls. They spill by its register limit.
     functions: Vec<FunctionFrame>,
@@ -84,6 +86,12 @@ impl Log {
     pub fn measured(&self, kernel: &str, arch: &str) -> Result<Measured, Error> {
         let entries = || self.named(kernel).filter(|entry| entry.arch == arch);
         let sound = entries().filter(|entry| !entry.is_interleaved);
+        if sound
+            .clone()
+            .any(|entry| entry.has_properties && entry.usage.is_some() && entry.frame.is_none())
+        {
+            return Err(Error::Filtered { kernel: kernel.to_owned() });
+        }
         let mut found = sound.filter_map(|entry| self.measure(entry));
         let figures =
             |m: &Measured| (m.registers, m.shared_bytes, m.stack_bytes, m.spill_store_bytes);
@@ -102,7 +110,7 @@ impl Log {
         }
     }
 
-    fn named(&self, kernel: &str) -> impl Iterator<Item = &Entry> + use<'_> {
+    fn named(&self, kernel: &str) -> impl Iterator<Item = &Entry> + Clone + use<'_> {
         self.by_name.get(kernel).into_iter().flatten().map(|&entry| &self.entries[entry])
     }
 

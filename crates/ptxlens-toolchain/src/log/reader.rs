@@ -28,7 +28,14 @@ impl<'a> Reader<'a> {
             Line::Module => (self.run, self.last) = (None, None),
             Line::Fatal => *self = Self::default(),
             Line::Entry { name, arch } => self.open_kernel(name, arch, log),
-            Line::Properties(name) => self.function = Some(name),
+            Line::Properties(name) => {
+                self.function = Some(name);
+                if let Some(&open) =
+                    self.open.last().filter(|&&open| log.entries[open].name == name)
+                {
+                    log.entries[open].has_properties = true;
+                }
+            }
             Line::Frame { stack_bytes, spill_store_bytes, spill_load_bytes } => {
                 let Some(name) = self.function.take().map(str::to_owned) else { return };
                 let frame = build!(FunctionFrame {

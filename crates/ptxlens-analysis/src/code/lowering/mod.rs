@@ -22,7 +22,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::inlining::{ParamSlots, ParamVariable};
 use super::{
-    Code, Frame, FrameId, Inst, InstId, Kind, LabelId, Op, Register, SourceId, VariableId,
+    ChainId, Code, Frame, FrameId, Inst, InstId, Kind, LabelId, Op, Register, SourceId, VariableId,
 };
 use crate::limits::MAX_INLINED_STATEMENTS;
 
@@ -109,6 +109,7 @@ struct Scope<'k> {
     line: u32,
     offset: u32,
     source: Option<SourceId>,
+    chain: Option<ChainId>,
 }
 
 impl<'k> Lowering<'k> {
@@ -124,6 +125,7 @@ impl<'k> Lowering<'k> {
             line: self.lines.line(header.span.start),
             offset: header.span.start,
             source: None,
+            chain: None,
         }
     }
 
@@ -151,7 +153,8 @@ impl<'k> Lowering<'k> {
     fn annotate(&mut self, scope: &mut Scope<'k>, annotation: Annotation<'_>) {
         match annotation {
             Annotation::Location(location) => {
-                scope.source = self.code.sources.locate(location, self.module);
+                let (source, chain) = self.code.sources.locate(location, self.module);
+                (scope.source, scope.chain) = (source, Some(chain));
                 self.code.start = self.code.start.or(scope.source);
             }
             Annotation::Pragma(words) if words.contains(&"nounroll") => {
@@ -280,6 +283,7 @@ impl<'k> Lowering<'k> {
             line: scope.line,
             offset: scope.offset,
             source: scope.source,
+            chain: scope.chain,
             frame: scope.frame,
         })
     }

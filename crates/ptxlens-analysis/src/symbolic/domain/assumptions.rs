@@ -32,6 +32,10 @@ bitflags::bitflags! {
         const WHOLE_WARPS = 1 << 11;
         /// The size in a bounds check is a multiple of all that the block's indices span.
         const WHOLE_BLOCKS = 1 << 12;
+        /// A bounds check is not on an index into the grid, so the size may well be less than the block's.
+        const WITHIN_BLOCK = 1 << 13;
+        /// The lanes of a `wmma` access take pieces of the fragment's rows.
+        const FRAGMENT_ROWS = 1 << 14;
     }
 }
 
@@ -44,6 +48,13 @@ impl Assumptions {
         .union(Self::AGREEING)
         .union(Self::DATA)
         .union(Self::PICKED);
+    /// Those under which the threads or their addresses may well be others than recorded.
+    pub(crate) const GUESSED: Self = Self::ALIGNED
+        .union(Self::AGREEING)
+        .union(Self::DATA)
+        .union(Self::PICKED)
+        .union(Self::BY_WARP)
+        .union(Self::REMOTE);
 
     /// Those that a report names.
     pub(crate) fn reported(self) -> Vec<Assumption> {
@@ -53,6 +64,7 @@ impl Assumptions {
             (Self::AGREEING | Self::DATA, Assumption::AllLanes),
             (Self::SPACED_BY_BLOCK, Assumption::BlockZero),
             (Self::ANY_BLOCK, Assumption::AnyBlock),
+            (Self::FRAGMENT_ROWS, Assumption::FragmentRows),
         ];
         all.into_iter()
             .filter(|&(assumptions, _)| self.intersects(assumptions))

@@ -130,8 +130,13 @@ impl Columns {
         self.shapes[column.offsets].is_warp_uniform
     }
 
+    /// Whether each thread has more than the one before it.
+    pub(crate) fn is_rising(&self, column: Column) -> bool {
+        self.offsets(column).is_sorted_by(|a, b| a < b)
+    }
+
     /// How many low bits are zero for every thread.
-    pub(in crate::symbolic) fn zero_bits(&self, column: Column) -> u32 {
+    pub(crate) fn zero_bits(&self, column: Column) -> u32 {
         (column.base | self.shapes[column.offsets].bits).trailing_zeros()
     }
 

@@ -179,7 +179,10 @@ impl Domain {
             }
             Some(difference) => {
                 let check = self.bounds_check(width, a, b, self.provenance(difference));
-                Condition { assumptions: check.assumptions | self.granularity(difference), ..check }
+                let mut assumed = check.assumptions | self.granularity(difference);
+                assumed
+                    .set(Assumptions::WITHIN_BLOCK, !assumptions.contains(Assumptions::BLOCK_ZERO));
+                Condition { assumptions: assumed, ..check }
             }
         };
         Some(condition.negated_if(negates))

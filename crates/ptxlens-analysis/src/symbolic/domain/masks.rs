@@ -43,6 +43,10 @@ impl Masks {
             .flat_map(|(warp, &word)| lanes(word).map(move |lane| warp * WARP_SIZE as usize + lane))
     }
 
+    pub(crate) fn contains(&self, mask: Mask, thread: usize) -> bool {
+        self.warps(mask)[thread / WARP_SIZE as usize] >> (thread % WARP_SIZE as usize) & 1 == 1
+    }
+
     pub(crate) fn count(&self, mask: Mask) -> u32 {
         self.counts[mask]
     }

@@ -9,6 +9,7 @@ use ptxlens_ir::index::Table;
 use ptxlens_parser::{Keyword, StateSpace, Type};
 use ptxlens_report::ParameterField;
 
+pub(super) use self::numbers::GENERIC_SHARED;
 use super::Inputs;
 use super::fuel::Fuel;
 use super::sampling::Sampling;

@@ -12,7 +12,7 @@ use crate::symbolic::domain::{
 };
 
 /// What `cvta.shared` adds.
-const GENERIC_SHARED: i64 = 1 << 40;
+pub(in crate::symbolic) const GENERIC_SHARED: i64 = 1 << 40;
 
 impl Evaluator<'_, '_> {
     /// An operation all of whose sources must be numbers.

@@ -2,7 +2,7 @@
 
 use ptxlens_hardware::AccessPattern;
 use ptxlens_ir::index::Table;
-use ptxlens_parser::Comparison;
+use ptxlens_parser::{Comparison, StateSpace};
 use ptxlens_report::Space;
 
 use super::costs::{CostCache, WarpCost};
@@ -10,10 +10,12 @@ use super::loops::LoopStack;
 use super::path::{Cursor, PathState};
 use super::requests::RequestLog;
 use crate::code::Operand;
-use crate::dataflow::{Site, SiteId, Sites, UniformIn};
-use crate::symbolic::domain::{Abstract, Assumptions, Condition, Domain, Mask, Sample, Sum, Width};
-use crate::symbolic::evaluate::{BlockIndex, Evaluator};
-use crate::symbolic::shared_log::SharedLog;
+use crate::dataflow::{Fragment, Site, SiteId, Sites, UniformIn};
+use crate::symbolic::domain::{
+    Abstract, Assumptions, Condition, Domain, Mask, Provenance, Sample, Sum, WARP, Width,
+};
+use crate::symbolic::evaluate::{BlockIndex, Evaluator, GENERIC_SHARED};
+use crate::symbolic::log::{Event, EventLog, Time};
 use crate::symbolic::trace::{AccessProfile, FirstPass, Uncosted};
 
 pub(super) struct AccessRecorder {
@@ -47,7 +49,7 @@ impl AccessRecorder {
         evaluator: &mut Evaluator<'_, '_>,
         cursor: &mut Cursor,
         loops: &LoopStack,
-        log: &mut SharedLog,
+        log: &mut EventLog,
     ) {
         let (site, profile) = (&evaluator.inputs.sites[id], &mut self.profiles[id]);
         let state = match enabling_condition(site, evaluator) {
@@ -57,29 +59,24 @@ impl AccessRecorder {
         if let Some(log) = &mut self.log {
             let active = supplying_lanes(site, state.threads.likely, evaluator);
             if active != Mask::NONE {
-                let address = match evaluator.operand(site.base, site.inst) {
-                    Abstract::Number(base, _) => {
-                        Some(address_from(base, site, &mut evaluator.domain))
-                    }
-                    _ => None,
-                };
+                let address = address(site, evaluator).ok().map(|(address, _)| address);
                 log.push(id, state.share.into(), active, address, loops);
             }
             return;
         }
         profile.threads += loops.executions(state, &evaluator.domain);
-        let Some(pattern) = site.pattern else { return };
         let active = supplying_lanes(site, state.threads.active(), evaluator);
         if active == Mask::NONE {
             return;
         }
-        let execution = match Execution::new(site, pattern, active, state, evaluator) {
+        let address = address(site, evaluator);
+        log.events.push(event(site, address.ok(), state, evaluator, loops, log.now));
+        let Some(pattern) = site.pattern else { return };
+        let execution = match Execution::new(pattern, address, active, state, &mut evaluator.domain)
+        {
             Ok(execution) => execution,
             Err(uncosted) => return profile.give_up(uncosted),
         };
-        if site.space == Space::Shared && active == state.threads.likely {
-            log.record(id, execution.address, active, state.path, execution.assumptions);
-        }
         match *profile {
             AccessProfile { address: None, .. } => profile.address = Some(execution.address),
             AccessProfile { address: Some(first), step: None, .. } => {
@@ -153,28 +150,56 @@ impl AccessProfile {
 
 impl Execution {
     fn new(
-        site: &Site,
         pattern: AccessPattern,
+        address: Address,
         active: Mask,
         state: PathState,
-        evaluator: &mut Evaluator<'_, '_>,
+        domain: &mut Domain,
     ) -> Result<Self, Uncosted> {
-        let base = evaluator.operand(site.base, site.inst);
-        let domain = &mut evaluator.domain;
         let is_alone = domain.masks.warps(active).iter().all(|lanes| lanes.count_ones() <= 1);
         let is_picked =
             state.assumptions.intersects(Assumptions::PICKED) && state.threads.likely == Mask::NONE;
-        let (base, assumptions) = match base {
+        let (address, assumptions) = match address {
             _ if is_picked && !is_alone => return Err(Uncosted::Lanes(state.provenance)),
-            Abstract::Number(sum, assumptions) => (sum, assumptions | state.assumptions),
+            Ok((sum, assumptions)) => (sum, assumptions | state.assumptions),
             // Wherever one lane goes, it costs the same.
-            other if is_alone => {
-                let unknown = domain.fresh(domain.provenance_of(other), true);
+            Err(provenance) if is_alone => {
+                let unknown = domain.fresh(provenance, true);
                 (domain.scale(unknown, pattern.period()), state.assumptions)
             }
-            other => return Err(Uncosted::Address(domain.provenance_of(other))),
+            Err(provenance) => return Err(Uncosted::Address(provenance)),
         };
-        Ok(Self { pattern, address: address_from(base, site, domain), active, assumptions })
+        Ok(Self { pattern, address, active, assumptions })
+    }
+}
+
+fn event(
+    site: &Site,
+    address: Option<(Sum, Assumptions)>,
+    mut state: PathState,
+    evaluator: &mut Evaluator<'_, '_>,
+    loops: &LoopStack,
+    time: Time,
+) -> Event {
+    state.threads.possible = supplying_lanes(site, state.threads.possible, evaluator);
+    state.threads.likely = supplying_lanes(site, state.threads.likely, evaluator);
+    let in_space = address.map(|(mut sum, _)| {
+        if site.space == Space::Shared && sum.column.base >= GENERIC_SHARED / 2 {
+            sum.column.base -= GENERIC_SHARED;
+        }
+        sum
+    });
+    Event {
+        visit: state.visit(site.inst, address.map_or(Assumptions::NONE, |it| it.1), loops),
+        space: match site.space {
+            Space::Global => Some(StateSpace::Global),
+            Space::Shared => Some(StateSpace::Shared),
+            _ => None,
+        },
+        operation: site.operation,
+        base: site.base,
+        extent: in_space.zip(site.pattern.map(AccessPattern::bytes)),
+        time,
     }
 }
 
@@ -185,9 +210,39 @@ fn supplying_lanes(site: &Site, threads: Mask, evaluator: &mut Evaluator<'_, '_>
     }
 }
 
-fn address_from(mut base: Sum, site: &Site, domain: &mut Domain) -> Sum {
-    base.column.base = base.column.base.wrapping_add(site.offset);
-    if site.is_narrow { domain.wrap(base, Width { bits: 32, is_signed: true }) } else { base }
+/// Each thread's address, or why it is not known.
+type Address = Result<(Sum, Assumptions), Provenance>;
+
+fn address(site: &Site, evaluator: &mut Evaluator<'_, '_>) -> Address {
+    let mut number = |operand| match evaluator.operand(operand, site.inst) {
+        Abstract::Number(sum, assumptions) => Ok((sum, assumptions)),
+        other => Err(evaluator.domain.provenance_of(other)),
+    };
+    let (mut sum, mut assumptions) = number(site.base)?;
+    sum.column.base = sum.column.base.wrapping_add(site.offset);
+    if let Some(fragment) = site.fragment {
+        let packed = Operand::Constant(fragment.row_elements.into());
+        let (stride, assumed) = number(fragment.stride.unwrap_or(packed))?;
+        assumptions |= assumed | Assumptions::FRAGMENT_ROWS;
+        sum = pieces(fragment, sum, stride, &mut evaluator.domain)
+            .ok_or(Provenance::Computed(site.inst))?;
+    }
+    let narrow = Width { bits: 32, is_signed: true };
+    Ok((if site.is_narrow { evaluator.domain.wrap(sum, narrow) } else { sum }, assumptions))
+}
+
+/// The piece of a fragment that each lane is taken to move. `stride` is in elements.
+fn pieces(fragment: Fragment, start: Sum, stride: Sum, domain: &mut Domain) -> Option<Sum> {
+    let mut by_lane = |of: &dyn Fn(u32) -> u32| {
+        Sum::from(domain.columns.build(|_, out| {
+            out.iter_mut().zip(0..).for_each(|(out, thread)| *out = of(thread % WARP as u32).into())
+        }))
+    };
+    let row = by_lane(&|lane| lane % fragment.rows * fragment.element_bytes);
+    let within = by_lane(&|lane| lane / fragment.rows * fragment.piece_bytes);
+    let row_start = domain.mul(stride, row)?;
+    let offset = domain.add(row_start, within)?;
+    domain.add(start, offset)
 }
 
 /// What a thread must pass to take part: the guard, and for a copy with a size, that it reads anything.

@@ -8,7 +8,7 @@ use crate::dataflow::UniformIn;
 use crate::ssa::{BlockId, Program};
 use crate::symbolic::domain::{Abstract, Assumptions, Condition, Mask};
 use crate::symbolic::evaluate::Evaluator;
-use crate::symbolic::shared_log::SharedLog;
+use crate::symbolic::log::EventLog;
 
 pub(super) struct Frontier {
     pub(super) waiting: Table<BlockId, Option<PathState>>,
@@ -33,7 +33,7 @@ impl Frontier {
         to: BlockId,
         state: PathState,
         evaluator: &mut Evaluator<'_, '_>,
-        log: &mut SharedLog,
+        log: &mut EventLog,
     ) {
         let (inputs, slice) = (evaluator.inputs, evaluator.slice);
         let Program { cfg, values, .. } = inputs.program;

@@ -20,7 +20,7 @@ use crate::code::{InstId, Value};
 use crate::ssa::{BlockId, Cfg, LoopId};
 use crate::symbolic::domain::{Abstract, Assumptions, Domain, Provenance};
 use crate::symbolic::evaluate::Evaluator;
-use crate::symbolic::shared_log::SharedLog;
+use crate::symbolic::log::EventLog;
 use crate::symbolic::trace::{LoopProfile, Trips};
 
 /// Two iterations give each induction variable's step.
@@ -188,7 +188,7 @@ impl LoopStack {
         &mut self,
         evaluator: &mut Evaluator<'_, '_>,
         frontier: &mut Frontier,
-        log: &mut SharedLog,
+        log: &mut EventLog,
     ) -> bool {
         let Some(mut active) = self.active.pop() else { return false };
         let waiting = &mut frontier.waiting[evaluator.inputs.program.cfg.loops[active.id].header];
@@ -254,7 +254,9 @@ impl ActiveLoop {
             }
             _ if phis.evaluator.is_over_budget() || self.iteration >= self.unroll_until => {}
             _ if self.open_exit.is_some() => {
-                if self.iteration < LEAST_UNROLLED && (self.counting.is_some() || depth == 0) {
+                // A race from one iteration into the next takes two to show.
+                let is_worth_two = self.counting.is_some() || depth == 0 || phis.has_wait();
+                if self.iteration < LEAST_UNROLLED && is_worth_two {
                     return;
                 }
             }

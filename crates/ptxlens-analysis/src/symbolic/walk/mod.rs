@@ -4,6 +4,7 @@ mod accesses;
 mod branches;
 mod costs;
 mod counting;
+mod events;
 mod frontier;
 mod loops;
 mod path;
@@ -19,11 +20,10 @@ use self::path::{Cursor, PathState};
 use self::requests::RequestLog;
 use super::domain::{Abstract, Assumptions, Domain, Provenance, Threads};
 use super::evaluate::Evaluator;
+use super::log::EventLog;
 use super::sampling::{Executions, Runs};
-use super::shared_log::SharedLog;
 use super::slice::Step;
 use super::trace::{BlockProfile, Trace};
-use crate::code::InstId;
 use crate::ssa::{BlockId, Program};
 
 /// Drives its parts through the control-flow graph.
@@ -33,7 +33,7 @@ pub(super) struct Interpreter<'g, 'k> {
     frontier: Frontier,
     loops: LoopStack,
     accesses: AccessRecorder,
-    log: SharedLog,
+    log: EventLog,
     blocks: Table<BlockId, BlockProfile>,
     /// Filled only by a run that counts.
     runs: Table<BlockId, Runs>,
@@ -53,7 +53,7 @@ impl<'g, 'k> Interpreter<'g, 'k> {
             frontier: Frontier::new(program),
             loops: LoopStack::new(&program.cfg, counts),
             accesses: AccessRecorder::new(sites, counts.then(|| RequestLog::new(sites.len()))),
-            log: SharedLog::new(),
+            log: EventLog::new(),
             blocks: Table::filled(program.cfg.block_count(), BlockProfile::default()),
         }
     }
@@ -132,6 +132,10 @@ impl<'g, 'k> Interpreter<'g, 'k> {
         profile.threads += self.loops.executions(state, &self.evaluator.domain);
         profile.is_estimate |=
             state.assumptions.intersects(unsure) || cfg.is_irreducible_entry[block];
+        if !state.assumptions.intersects(Assumptions::GUESSED | Assumptions::WITHIN_BLOCK) {
+            profile.run_by = self.evaluator.domain.masks.or(profile.run_by, state.threads.likely);
+            profile.is_certain |= !state.assumptions.intersects(Assumptions::OPEN);
+        }
         if !self.runs.is_empty() {
             let (runs, weight) =
                 (&mut self.runs[block], self.loops.weight() * f64::from(state.share));
@@ -142,7 +146,7 @@ impl<'g, 'k> Interpreter<'g, 'k> {
             runs.threads += weight * f64::from(masks.count(state.threads.likely));
             runs.is_uncertain = profile.is_estimate;
         }
-        self.evaluator.fuel.steps += slice.steps[block].len() + 1;
+        self.evaluator.fuel.steps += slice.work[block] as usize + 1;
         for &step in &slice.steps[block] {
             match step {
                 Step::Evaluate(inst) => {
@@ -153,7 +157,10 @@ impl<'g, 'k> Interpreter<'g, 'k> {
                     let Self { evaluator, cursor, loops, log, accesses, .. } = self;
                     accesses.visit(site, evaluator, cursor, loops, log);
                 }
+                _ if self.evaluator.sampling().is_some() => {}
                 Step::Wait(inst) => self.wait(inst),
+                Step::Converge(inst) => self.converge(inst),
+                Step::Uncosted(inst) => self.access_uncosted(inst),
             }
         }
         self.leave(block);
@@ -193,11 +200,5 @@ impl<'g, 'k> Interpreter<'g, 'k> {
             let likely = masks.and(before.threads.likely, state.threads.possible);
             PathState { threads: Threads { likely, ..state.threads }, ..before }
         })
-    }
-
-    fn wait(&mut self, inst: InstId) {
-        let warps = self.evaluator.domain.masks.warps(self.cursor.state.threads.possible);
-        let is_whole = warps.iter().all(|&lanes| lanes != 0);
-        self.log.wait(is_whole, self.program().code.is_block_barrier(inst));
     }
 }

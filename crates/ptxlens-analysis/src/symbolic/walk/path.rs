@@ -2,7 +2,8 @@
 
 use crate::dataflow::UniformIn;
 use crate::symbolic::domain::{Assumptions, Condition, Domain, Mask, Provenance, Threads};
-use crate::symbolic::shared_log::{Path, SharedLog};
+use crate::symbolic::log::EventLog;
+use crate::symbolic::paths::Path;
 
 #[derive(Clone, Copy)]
 pub(super) struct PathState {
@@ -30,7 +31,7 @@ impl PathState {
     }
 
     /// The threads of either.
-    pub(super) fn join(self, other: Self, domain: &mut Domain, log: &mut SharedLog) -> Self {
+    pub(super) fn join(self, other: Self, domain: &mut Domain, log: &mut EventLog) -> Self {
         let is_one_path = self.path == other.path;
         let are_rivals = self.share.min(other.share) < 1.0
             && domain.masks.and(self.threads.likely, other.threads.likely) != Mask::NONE;
@@ -46,7 +47,7 @@ impl PathState {
             path: if is_one_path {
                 self.path
             } else {
-                log.extend(log.common(self.path, other.path))
+                log.paths.extend(log.paths.common(self.path, other.path))
             },
         }
     }
@@ -66,7 +67,7 @@ impl Cursor {
         condition: Condition,
         level: UniformIn,
         domain: &mut Domain,
-        log: &mut SharedLog,
+        log: &mut EventLog,
     ) -> PathState {
         let mut state =
             PathState { threads: domain.both(self.state.threads, condition.yes), ..self.state };
@@ -74,7 +75,7 @@ impl Cursor {
             state.assumptions |= condition.assumptions;
             state.provenance = condition.provenance;
             if condition.assumptions.intersects(Assumptions::UNDECIDED) {
-                state.path = log.extend(state.path);
+                state.path = log.paths.extend(state.path);
                 if level > UniformIn::Block {
                     state.assumptions |= Assumptions::BY_WARP;
                 }

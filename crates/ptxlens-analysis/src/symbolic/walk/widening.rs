@@ -10,7 +10,7 @@ use crate::code::Value;
 use crate::ssa::LoopId;
 use crate::symbolic::domain::{Abstract, Provenance, Sum, Width};
 use crate::symbolic::evaluate::Evaluator;
-use crate::symbolic::shared_log::SharedLog;
+use crate::symbolic::log::EventLog;
 use crate::symbolic::slice::Step;
 
 /// A loop's phis between two iterations: the evaluator has their last values, and `arriving` the next.
@@ -18,7 +18,7 @@ pub(super) struct HeaderPhis<'h, 'g, 'k> {
     pub(super) id: LoopId,
     pub(super) evaluator: &'h mut Evaluator<'g, 'k>,
     pub(super) arriving: &'h mut Table<Value, Abstract>,
-    pub(super) log: &'h mut SharedLog,
+    pub(super) log: &'h mut EventLog,
 }
 
 /// The phis of a loop's header that are in the slice.
@@ -38,13 +38,16 @@ impl HeaderPhis<'_, '_, '_> {
         Provenance::Iteration(cfg.insts(cfg.loops[self.id].header).next().unwrap_or_default())
     }
 
-    /// Moves the phis on by an unknown number of iterations.
-    pub(super) fn widen(&mut self) {
+    /// Whether the loop has something that may order warps.
+    pub(super) fn has_wait(&self) -> bool {
         let (cfg, slice) = (&self.evaluator.inputs.program.cfg, self.evaluator.slice);
         let mut steps = cfg.loops[self.id].blocks().flat_map(|block| &slice.steps[block]);
-        if steps.any(|step| matches!(step, Step::Wait(_))) {
-            self.log.break_epoch();
-        }
+        steps.any(|step| matches!(step, Step::Wait(_)))
+    }
+
+    /// Moves the phis on by an unknown number of iterations.
+    pub(super) fn widen(&mut self) {
+        self.log.skip(self.has_wait());
         let provenance = self.provenance();
         let iterations = self.evaluator.domain.fresh(provenance, false);
         for phi in phis(self.evaluator, self.id) {

@@ -1,25 +1,11 @@
-//! The shared accesses of a run, in order, with what is needed to tell which can overlap in time.
+//! The tree of undecided branches that a run has taken.
 
 use ptxlens_ir::ids;
 use ptxlens_ir::index::Table;
 
-use crate::dataflow::SiteId;
-use crate::symbolic::domain::{Assumptions, Mask, Sum};
-
 ids! {
     /// The undecided branches that were taken to get somewhere. Id 0 is none.
     pub(crate) Path;
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Event {
-    pub(crate) site: SiteId,
-    pub(crate) address: Sum,
-    pub(crate) threads: Mask,
-    /// Events with the same number have nothing between them that could order them.
-    pub(crate) epoch: u32,
-    pub(crate) path: Path,
-    pub(crate) assumptions: Assumptions,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -31,52 +17,13 @@ struct Fork {
     depth: u32,
 }
 
-pub(crate) struct SharedLog {
-    pub(crate) events: Vec<Event>,
-    epoch: u32,
-    /// Whether only some warps passed the last wait, so that the order of the walk is not the order in time.
-    is_out_of_step: bool,
+pub(crate) struct Paths {
     forks: Table<Path, Fork>,
 }
 
-impl SharedLog {
+impl Paths {
     pub(super) fn new() -> Self {
-        Self {
-            events: Vec::new(),
-            epoch: 0,
-            is_out_of_step: false,
-            forks: Table::filled(1, Fork::default()),
-        }
-    }
-
-    pub(super) fn break_epoch(&mut self) {
-        self.epoch += 1;
-    }
-
-    /// Notes a wait. `is_whole` says whether every warp can reach it.
-    pub(super) fn wait(&mut self, is_whole: bool, is_block_barrier: bool) {
-        self.is_out_of_step = !is_whole || (self.is_out_of_step && !is_block_barrier);
-        self.break_epoch();
-    }
-
-    pub(super) fn record(
-        &mut self,
-        site: SiteId,
-        address: Sum,
-        threads: Mask,
-        path: Path,
-        assumptions: Assumptions,
-    ) {
-        if !self.is_out_of_step {
-            self.events.push(Event {
-                site,
-                address,
-                threads,
-                epoch: self.epoch,
-                path,
-                assumptions,
-            });
-        }
+        Self { forks: Table::filled(1, Fork::default()) }
     }
 
     pub(super) fn extend(&mut self, parent: Path) -> Path {
@@ -112,20 +59,20 @@ impl SharedLog {
 
 #[cfg(test)]
 mod tests {
-    use super::{Path, SharedLog};
+    use super::{Path, Paths};
 
     #[test]
     fn leaps_find_what_a_climb_by_parents_finds() {
-        let mut log = SharedLog::new();
+        let mut tree = Paths::new();
         let paths: Vec<_> =
-            (0..300).map(|n: u32| log.extend(Path(n.saturating_sub(n * n % 11 / 4)))).collect();
+            (0..300).map(|n: u32| tree.extend(Path(n.saturating_sub(n * n % 11 / 4)))).collect();
         for (&a, &b) in paths.iter().flat_map(|a| paths.iter().map(move |b| (a, b))) {
             let (mut later, mut earlier) = (a.max(b), a.min(b));
             while later != earlier {
-                let parent = log.forks[later].parent;
+                let parent = tree.forks[later].parent;
                 (later, earlier) = (parent.max(earlier), parent.min(earlier));
             }
-            assert_eq!(log.common(a, b), earlier);
+            assert_eq!(tree.common(a, b), earlier);
         }
     }
 }

@@ -81,7 +81,13 @@ pub(crate) fn divergent_barriers(
         let barriers = barriers.collect::<Result<Vec<_>, _>>()?;
         // Whole warps may wait at different instructions of one barrier, as specialised warps do.
         let is_fault = match barriers.iter().all(Option::is_some) {
-            true => profile.splits_a_warp && barriers[0] != barriers[1],
+            // So may lanes, at one that is not aligned.
+            true => {
+                let is_aligned = |&it: &InstId| !code.is_unaligned_barrier(it);
+                profile.splits_a_warp
+                    && barriers[0] != barriers[1]
+                    && barriers.iter().flatten().any(is_aligned)
+            }
             false => do_others_go_on,
         };
         let is_assertion = cfg.successors[block].iter().any(|&side| !cfg.can_finish(side));
