@@ -1,6 +1,6 @@
 use ptxlens_report::{Dependency, Level, MudaType};
 
-use super::{Check, Context, Definition, Holds, Sink, Text, Witness};
+use super::{Check, Context, Definition, ShownFor, Sink, Text, Witness};
 use crate::defects::{MaskFault, mask_faults};
 
 pub(super) const RULE: Definition = Definition {
@@ -38,10 +38,10 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
     sink.searched = mask_faults(context.facts(), &mut all);
     for found in all {
         let (mask, caller) = (found.mask, found.caller);
-        let (subject, holds, description, suggestion) = match found.fault {
+        let (subject, shown_for, description, suggestion) = match found.fault {
             MaskFault::LeavesOutCaller => (
                 "caller left out",
-                Holds::for_thread(caller),
+                ShownFor::for_thread(caller),
                 format!(
                     "thread {caller} runs this with the mask {mask:#x}, which leaves out its own lane"
                 ),
@@ -49,7 +49,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
             ),
             MaskFault::WaitsElsewhere { lane, barrier } => (
                 "lane elsewhere",
-                Holds::for_thread(caller),
+                ShownFor::for_thread(caller),
                 format!(
                     "thread {caller} runs this with the mask {mask:#x}, but lane {lane} of its warp waits at the barrier at {}",
                     context.place(barrier)
@@ -57,7 +57,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
                 "move it out of the branch, or take the mask from a `__ballot_sync` of the condition",
             ),
         };
-        let witness = Witness { inst: found.inst, subject, certainty: found.certainty, holds };
+        let witness = Witness { inst: found.inst, subject, certainty: found.certainty, shown_for };
         context.report_defect(sink, witness, || Text {
             description,
             impact: "undefined behaviour: a hang, or wrong results".to_owned(),

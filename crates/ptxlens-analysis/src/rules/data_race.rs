@@ -2,7 +2,7 @@ use ptxlens_parser::StateSpace;
 use ptxlens_report::{Dependency, Level, MudaType};
 
 use super::phrases::threads;
-use super::{Check, Context, Definition, Holds, Sink, Text, Witness};
+use super::{Check, Context, Definition, ShownFor, Sink, Text, Witness};
 use crate::defects::{Certainty, Scope, races, updates_by_every_block};
 use crate::limits::OverBudget;
 
@@ -62,7 +62,7 @@ fn within_block(
             race.certainty
         };
         let witness =
-            Witness { inst: race.later.inst, subject, certainty, holds: Holds::InThisBlock };
+            Witness { inst: race.later.inst, subject, certainty, shown_for: ShownFor::ThisBlock };
         context.report_defect(sink, witness, || Text {
             description: race.describe(context, "a global word", |party| format!("thread {}", party.thread)) + ", with no atomic or barrier",
             impact: format!("{} may get a wrong value, depending on which runs first", threads(race.threads)),
@@ -78,7 +78,7 @@ fn between_blocks(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) -> Result<
             inst: update.store,
             subject: "update",
             certainty: update.certainty,
-            holds: Holds::InAnyBlock,
+            shown_for: ShownFor::AnyShape,
         };
         context.report_defect(sink, witness, || Text {
             description: format!(

@@ -1,6 +1,6 @@
 use ptxlens_report::{Dependency, Level, MudaType};
 
-use super::{Check, Context, Definition, Holds, Sink, Text, Witness};
+use super::{Check, Context, Definition, ShownFor, Sink, Text, Witness};
 use crate::defects::{Misalignment, misaligned_accesses};
 
 pub(super) const RULE: Definition = Definition {
@@ -39,9 +39,9 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
         let (bytes, thread) = (found.bytes, found.thread);
         let subject = format!("{bytes}-byte access");
         // The spacing of neighbouring lanes is the same in any row.
-        let holds = Holds::for_thread(thread.saturating_sub(1));
+        let shown_for = ShownFor::for_thread(thread.saturating_sub(1));
         let witness =
-            Witness { inst: found.inst, subject: &subject, certainty: found.certainty, holds };
+            Witness { inst: found.inst, subject: &subject, certainty: found.certainty, shown_for };
         context.report_defect(sink, witness, || Text {
             description: match found.misalignment {
                 Misalignment::FromStart(offset) => format!("thread {thread} makes this {subject} at byte {offset}, which is no multiple of {bytes}"),

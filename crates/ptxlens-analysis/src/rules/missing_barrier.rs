@@ -3,7 +3,7 @@ use ptxlens_report::{Dependency, Level, MudaType};
 
 use super::phrases::threads;
 use super::sink::Listing;
-use super::{Check, Context, Definition, Holds, Sink, Text, Witness};
+use super::{Check, Context, Definition, ShownFor, Sink, Text, Witness};
 use crate::defects::{Certainty, Scope, races, undecided_pairs};
 use crate::names::variable_name;
 
@@ -59,7 +59,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
             inst: race.later.inst,
             subject: race.subject(),
             certainty,
-            holds: Holds::InThisBlock,
+            shown_for: ShownFor::ThisBlock,
         };
         let reported = context.report_defect(sink, witness, || Text {
             description: race.describe(

@@ -1,6 +1,6 @@
 use ptxlens_report::{Dependency, Level, MudaType};
 
-use super::{Check, Context, Definition, Holds, Sink, Text, Witness};
+use super::{Check, Context, Definition, ShownFor, Sink, Text, Witness};
 use crate::defects::early_reads;
 
 pub(super) const RULE: Definition = Definition {
@@ -48,12 +48,12 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
     let mut all = Vec::new();
     sink.searched = early_reads(context.facts(), &mut all);
     for found in all {
-        let holds = Holds::for_thread(found.reader.max(found.copier));
+        let shown_for = ShownFor::for_thread(found.reader.max(found.copier));
         let witness = Witness {
             inst: found.load,
             subject: "copy in flight",
             certainty: found.certainty,
-            holds,
+            shown_for,
         };
         context.report_defect(sink, witness, || {
             let (why, suggestion) = match found.wait.map(|wait| context.place(wait)) {

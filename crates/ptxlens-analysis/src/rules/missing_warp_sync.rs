@@ -4,7 +4,7 @@ use ptxlens_report::{Dependency, Level, MudaType};
 use rustc_hash::FxHashSet;
 
 use super::phrases::threads;
-use super::{Check, Context, Definition, Holds, Sink, Text, Witness};
+use super::{Check, Context, Definition, ShownFor, Sink, Text, Witness};
 use crate::defects::{Scope, races};
 
 pub(super) const RULE: Definition = Definition {
@@ -62,7 +62,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
             inst: race.later.inst,
             subject: race.subject(),
             certainty: race.certainty,
-            holds: Holds::InThisBlock,
+            shown_for: ShownFor::ThisBlock,
         };
         context.report_defect(sink, witness, || Text {
             description: race.describe(

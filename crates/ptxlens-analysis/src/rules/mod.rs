@@ -15,7 +15,7 @@ use self::definition::{Check, Definition};
 pub use self::definition::{Example, Rule, RuleThresholds};
 pub(crate) use self::run::{findings, findings_over_budget, findings_without_code};
 use self::sink::{Sink, Text};
-use self::witness::{Holds, Witness};
+use self::witness::{ShownFor, Witness};
 
 mod atomic_contention;
 mod bad_warp_mask;

@@ -2,7 +2,7 @@ use ptxlens_parser::StateSpace;
 use ptxlens_report::{Dependency, Level, MudaType};
 
 use super::phrases::{does, threads};
-use super::{Check, Context, Definition, Holds, Sink, Text, Witness};
+use super::{Check, Context, Definition, ShownFor, Sink, Text, Witness};
 use crate::defects::overruns;
 use crate::names::variable_name;
 
@@ -53,9 +53,10 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
         };
         let (subject, byte, size) =
             (format!("{space} {}", found.operation), found.byte, found.size);
-        let holds = found.threads.map_or(Holds::InAnyBlock, |(first, _)| Holds::for_thread(first));
+        let shown_for =
+            found.threads.map_or(ShownFor::AnyShape, |(first, _)| ShownFor::for_thread(first));
         let witness =
-            Witness { inst: found.inst, subject: &subject, certainty: found.certainty, holds };
+            Witness { inst: found.inst, subject: &subject, certainty: found.certainty, shown_for };
         context.report_defect(sink, witness, || Text {
             description: format!(
                 "this {subject} reaches byte {byte} of {array}, whose size is {size}"

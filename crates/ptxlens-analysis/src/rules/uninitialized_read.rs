@@ -1,6 +1,6 @@
 use ptxlens_report::{Dependency, Level, MudaType};
 
-use super::{Check, Context, Definition, Holds, Sink, Text, Witness};
+use super::{Check, Context, Definition, ShownFor, Sink, Text, Witness};
 use crate::defects::{Use, unset_registers, unset_shared_reads};
 
 pub(super) const RULE: Definition = Definition {
@@ -47,7 +47,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
             inst: found.inst,
             subject: "register",
             certainty: found.certainty,
-            holds: Holds::InAnyBlock,
+            shown_for: ShownFor::AnyShape,
         };
         context.report_defect(sink, witness, || Text {
             description: format!(
@@ -65,7 +65,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
             inst: found.load,
             subject: "shared word",
             certainty: found.certainty,
-            holds: Holds::InThisBlock,
+            shown_for: ShownFor::ThisBlock,
         };
         context.report_defect(sink, witness, || Text {
             description: format!(

@@ -9,17 +9,17 @@ use crate::defects::Certainty;
 
 /// Which blocks a defect was shown for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Holds {
-    InThisBlock,
+pub(super) enum ShownFor {
+    ThisBlock,
     /// Whatever the size, unless the code reads the block's shape.
-    InAnyRow,
-    InAnyBlock,
+    AnyRow,
+    AnyShape,
 }
 
-impl Holds {
+impl ShownFor {
     /// Every block has a thread 0.
     pub(super) fn for_thread(thread: usize) -> Self {
-        if thread == 0 { Self::InAnyRow } else { Self::InThisBlock }
+        if thread == 0 { Self::AnyRow } else { Self::ThisBlock }
     }
 }
 
@@ -27,7 +27,7 @@ pub(super) struct Witness<'w> {
     pub(super) inst: InstId,
     pub(super) subject: &'w str,
     pub(super) certainty: Certainty,
-    pub(super) holds: Holds,
+    pub(super) shown_for: ShownFor,
 }
 
 impl Context<'_, '_> {
@@ -35,12 +35,12 @@ impl Context<'_, '_> {
     pub(super) fn report_defect<'s>(
         &self,
         sink: &'s mut Sink<'_, '_>,
-        Witness { inst, subject, certainty, holds }: Witness<'_>,
+        Witness { inst, subject, certainty, shown_for }: Witness<'_>,
         text: impl FnOnce() -> Text,
     ) -> Option<&'s mut Reported> {
-        let needs_block = self.setup.is_block_assumed() && holds != Holds::InAnyBlock;
-        let is_hidden =
-            needs_block && !(holds == Holds::InAnyRow && self.program().code.ignores_block_shape());
+        let needs_block = self.setup.is_block_assumed() && shown_for != ShownFor::AnyShape;
+        let is_hidden = needs_block
+            && !(shown_for == ShownFor::AnyRow && self.program().code.ignores_block_shape());
         let is_certain = certainty == Certainty::Certain && !needs_block;
         // Of a line's copies the surest is kept, which the sink does by cost.
         let rank = f64::from(u8::from(!is_hidden) + u8::from(is_certain));
