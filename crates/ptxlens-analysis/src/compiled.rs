@@ -4,10 +4,10 @@ use ptxlens_report::{KernelReport, Measured, Roofline, build};
 
 use crate::advice::Advice;
 use crate::launch::Setup;
-use crate::names::demangle;
 use crate::rules::Figures;
 use crate::setup::Bounds;
 use crate::{Arch, Options, kernel, rules};
+use ptxlens_ir::names::demangle;
 
 /// A kernel that has a cubin and no PTX.
 #[derive(Clone, Debug)]
@@ -59,6 +59,7 @@ impl CompiledKernel {
             settings: options.rule_settings(),
             advice,
             needed_registers: None,
+            observed: None,
         };
         rules::findings_without_code(figures).add_to(&mut report);
         report.needs = advice.needs();

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use ptxlens_hardware::Block;
 use ptxlens_ir::index::Table;
-use ptxlens_report::ParameterField;
+use ptxlens_report::{Execution, ParameterField, Traffic};
 
 use crate::code::{SharedMemory, Value};
 use crate::dataflow::{
-    Demand, Inductions, Sites, Spaces, Uniformity, Versions, demands, find_sites, versions,
+    Demand, Inductions, Site, Sites, Spaces, Uniformity, Versions, demands, find_sites, versions,
 };
+use crate::executed::Executed;
 use crate::launch::Setup;
 use crate::ssa::Program;
 use crate::symbolic::{self, Inputs, Slice, Trace};
@@ -25,6 +26,8 @@ pub(crate) struct Facts<'k> {
     pub(crate) sites: Sites,
     pub(crate) versions: Versions,
     pub(crate) trace: Trace,
+    /// What a run counted, if the kernel was executed.
+    pub(crate) executed: Option<Executed<'k>>,
     slice: Slice,
 }
 
@@ -57,8 +60,23 @@ impl<'k> Facts<'k> {
             sites,
             versions,
             trace,
+            executed: None,
             slice,
         }
+    }
+
+    pub(crate) fn with_execution(mut self, execution: Option<&'k Execution>) -> Self {
+        self.executed = execution.map(|execution| Executed::new(execution, &self.program));
+        self
+    }
+
+    /// What a run saw an access do.
+    pub(crate) fn traffic(&self, site: &Site) -> Option<&'k Traffic> {
+        self.executed.as_ref()?.of_access(
+            &self.program.code.insts[site.inst],
+            site.space,
+            site.operation,
+        )
     }
 
     /// For another run of the symbolic evaluator.

@@ -3,7 +3,7 @@
 use ptxlens_ir::layout::SharedLayout;
 use ptxlens_ir::{Function, Module, Reach};
 use ptxlens_parser::{Keyword, LineIndex, Opcode};
-use ptxlens_report::{KernelReport, Limiter, Measured, Occupancy, Setting, build};
+use ptxlens_report::{Execution, KernelReport, Limiter, Measured, Occupancy, Setting, build};
 use rustc_hash::FxHashSet;
 
 use crate::advice::Advice;
@@ -11,12 +11,14 @@ use crate::code::{Census, Kind, SharedMemory, digest, lower};
 use crate::detail::{Finished, detail};
 use crate::facts::Facts;
 use crate::launch::Setup;
-use crate::names::{compiler, demangle};
 use crate::registers::Estimate;
 use crate::rules::Figures;
 use crate::ssa::Program;
-use crate::work::{Shares, work};
-use crate::{Arch, Error, Options, Resources, memory, occupancy, registers, roofline, rules};
+use crate::work::{Shares, executed_work, work};
+use crate::{
+    Arch, Error, Options, Resources, executed, memory, occupancy, registers, roofline, rules,
+};
+use ptxlens_ir::names::{compiler, demangle};
 
 const MAX_BARRIERS: u32 = 16;
 /// The oldest target of the ptxas that the register model was fitted to.
@@ -29,6 +31,7 @@ pub(crate) fn report<'k>(
     lines: &'k LineIndex,
     options: &Options,
     measured: Option<&Measured>,
+    execution: Option<&'k Execution>,
 ) -> Result<KernelReport, Error> {
     let (mut notes, advice) = (Vec::new(), &Advice::new(options.vocabulary));
     let header = module.outline().module();
@@ -68,8 +71,23 @@ pub(crate) fn report<'k>(
     if report.memory.local_bytes.is_none() {
         report.notes.push("the size of a local array is open or overflows".to_owned());
     }
-    let facts =
-        Program::new(lowered).map(|program| Facts::compute(program, SharedMemory(shared), &setup));
+    let facts = Program::new(lowered).map(|program| {
+        Facts::compute(program, SharedMemory(shared), &setup).with_execution(execution)
+    });
+    let observed = execution.map(|execution| match &facts {
+        Ok(Facts { program, .. }) => {
+            rules::observed(&program.code, |id| program.located(id), &execution.defects)
+        }
+        Err(_) => {
+            let code = lower(module, &reach, lines).code;
+            rules::observed(&code, |id| &code.insts[id], &execution.defects)
+        }
+    });
+    report.run = execution.map(|execution| {
+        let instructions =
+            reach.functions().iter().flat_map(|function| function.instructions().values());
+        executed::summary(execution, instructions.map(|inst| inst.span.start).collect(), lines)
+    });
     let estimate =
         facts.as_ref().ok().and_then(|facts| registers::estimate(facts, &setup, options.detail));
     match &facts {
@@ -115,6 +133,7 @@ pub(crate) fn report<'k>(
             settings: options.rule_settings(),
             advice,
             needed_registers,
+            observed: observed.as_deref(),
         };
         let lane_maps = rules::findings(figures, facts, shares.as_ref()).add_to(&mut report);
         report.detail = options.detail.then(|| {
@@ -137,6 +156,7 @@ pub(crate) fn report<'k>(
             settings: options.rule_settings(),
             advice,
             needed_registers: None,
+            observed: observed.as_deref(),
         };
         rules::findings_over_budget(figures).add_to(&mut report);
     }
@@ -171,9 +191,12 @@ fn add_work(
     measured: Option<&Measured>,
     advice: &Advice,
 ) -> Option<Shares> {
-    let (work, shares) = work(facts, setup, measured, advice)
-        .map_err(|reason| report.work_unknown = Some(reason))
-        .ok()?;
+    let (work, shares) = match &facts.executed {
+        Some(executed) => executed_work(facts, executed, setup, measured),
+        None => work(facts, setup, measured, advice)
+            .map_err(|reason| report.work_unknown = Some(reason))
+            .ok()?,
+    };
     for (found, id) in report.loops.iter_mut().zip(facts.program.cfg.loops.ids()) {
         found.share = Some(shares.of_loop(id));
     }

@@ -7,6 +7,7 @@ mod dataflow;
 mod defects;
 mod detail;
 mod error;
+mod executed;
 mod facts;
 #[cfg(test)]
 mod file_tests;
@@ -14,7 +15,6 @@ mod kernel;
 mod launch;
 mod limits;
 mod memory;
-mod names;
 mod options;
 mod ptx;
 mod registers;

@@ -24,9 +24,6 @@ pub(crate) const MAX_LANE_NUMBERS: usize = 8 << 20;
 /// The unknown module-level directives that a kernel's report names.
 pub(crate) const MAX_DIRECTIVES_NAMED: usize = 100;
 
-/// A demangled name may be this many times as long as the mangled one, whose back references can nest.
-pub(crate) const MAX_DEMANGLED_GROWTH: usize = 256;
-
 /// Paddings and swizzles are sought for this many pairs of an array and a row length.
 pub(crate) const MAX_LAYOUT_SEARCHES: usize = 32;
 

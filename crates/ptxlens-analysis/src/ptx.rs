@@ -4,12 +4,12 @@ use std::fmt;
 
 use ptxlens_ir::{Definition, Module};
 use ptxlens_parser::LineIndex;
-use ptxlens_report::{KernelReport, Measured};
+use ptxlens_report::{Execution, KernelReport, Measured};
 
 use crate::advice::Advice;
 use crate::code::{Census, needs_linking};
-use crate::names::demangle;
 use crate::{Arch, Argument, Error, Options, kernel, setup};
+use ptxlens_ir::names::demangle;
 
 /// The modules in one text. A kernel's body is parsed when it is analysed, so kernels can go to different threads.
 pub struct Ptx<'a> {
@@ -131,8 +131,28 @@ impl<'k> Kernel<'k> {
         options: &Options,
         measured: Option<&Measured>,
     ) -> Result<KernelReport, Error> {
+        self.report(options, measured, None)
+    }
+
+    /// The same for a kernel that `ptxlens-exec` has run from this text. Its work is what was counted, and its defects
+    /// are those that were seen.
+    pub fn analyze_executed(
+        &self,
+        options: &Options,
+        measured: Option<&Measured>,
+        execution: &Execution,
+    ) -> Result<KernelReport, Error> {
+        self.report(options, measured, Some(execution))
+    }
+
+    fn report(
+        &self,
+        options: &Options,
+        measured: Option<&Measured>,
+        execution: Option<&Execution>,
+    ) -> Result<KernelReport, Error> {
         let Unit { module, census, .. } = self.unit;
         let kernel = module.decode(self.definition)?;
-        kernel::report(module, census, &kernel, self.lines, options, measured)
+        kernel::report(module, census, &kernel, self.lines, options, measured, execution)
     }
 }

@@ -39,7 +39,8 @@ pub fn compare_variants(
     Comparer::new(thresholds).variants(baseline, current)
 }
 
-/// The same as [`compare_snapshots`] as a gate: a kernel must also keep to its budget, and a removed one fails.
+/// The same as [`compare_snapshots`] as a gate: a kernel must also keep to its budget, a run must have no defect,
+/// and a removed kernel fails.
 pub fn check_report(
     baseline: &Snapshot,
     report: &Report,
@@ -96,6 +97,7 @@ impl<'a> Comparer<'a> {
             present.iter_mut().zip(&report.kernels).zip(&current.kernels)
         {
             diff.changes.extend(budget(kernel).breaches(figures, self.vocabulary));
+            findings::fail_on_run(figures, diff);
         }
         for diff in removed {
             let change = Change {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ptxlens_report::{Control, Dependency, Figure, Level, Setting, Vocabulary};
+use ptxlens_report::{Control, Dependency, Figure, Finding, Level, Setting, Vocabulary};
 
 use crate::figures::Pair;
 use crate::finding_snapshot::{Fault, FindingSnapshot};
@@ -151,6 +151,16 @@ impl<'a> Faults<'a> {
             .get(&finding.fault())
             .is_some_and(|rules| rules.iter().any(|rule| *rule != finding.rule))
     }
+}
+
+/// What a run has seen fails a gate, whatever the baseline says.
+pub(crate) fn fail_on_run(kernel: &KernelSnapshot, diff: &mut KernelDiff) {
+    diff.changes.retain(|change| {
+        change.is_improvement || !change.finding.as_ref().is_some_and(Finding::fails_run)
+    });
+    let failing =
+        kernel.findings.iter().filter(|it| it.in_full.as_ref().is_some_and(|it| it.fails_run()));
+    diff.changes.extend(failing.map(|finding| change(finding, 0.0, 1.0, Severity::Critical)));
 }
 
 /// A kernel with no baseline fails only on an error.

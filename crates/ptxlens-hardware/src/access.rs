@@ -27,6 +27,11 @@ pub struct Cost {
 }
 
 impl Cost {
+    /// One with these figures.
+    pub fn new(actual: u32, ideal: u32, unavoidable: u32) -> Self {
+        Self { actual, ideal, unavoidable }
+    }
+
     /// Whether it is further from its ideal, or as far and larger.
     pub fn is_worse_than(self, other: Self) -> bool {
         let product = |a: u32, b: u32| u64::from(a) * u64::from(b);

@@ -111,6 +111,13 @@ pub struct Limits {
     pub(crate) shared_granule: u64,
 }
 
+impl Limits {
+    /// The shared memory that one block can have, with the opt-in limit raised.
+    pub fn shared_bytes_per_block(&self) -> u64 {
+        self.block_shared
+    }
+}
+
 impl FromStr for Arch {
     type Err = ValueError;
 

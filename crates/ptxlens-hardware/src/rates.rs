@@ -97,8 +97,8 @@ impl Rates {
                 on_multiprocessors(each.fold(0.0, |sum, cycles| sum + cycles))
             }
             Resource::LoadStore => {
-                let wavefronts = counts.shared_load_wavefronts
-                    + counts.shared_store_wavefronts
+                let wavefronts = counts.shared_load_wavefronts + counts.shared_store_wavefronts
+                    - counts.merged_wavefronts
                     + counts.other_wavefronts;
                 let requests = (counts.memory_requests + counts.spill_requests) / self.request_rate;
                 on_multiprocessors(requests.max(wavefronts + counts.spill_requests))

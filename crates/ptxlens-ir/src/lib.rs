@@ -5,6 +5,7 @@ mod function;
 pub mod index;
 pub mod layout;
 mod module;
+pub mod names;
 pub mod operation;
 pub mod scalar;
 

@@ -9,12 +9,16 @@ mod settings;
 
 mod analysis;
 
+mod run;
+
 mod gate;
 
-pub use analysis::{Outcome, analyze_paths};
+pub use analysis::{Outcome, analyze_paths, open_report, restore_detail};
 pub use files::{Repository, changed_source_lines, source_lines, write_atomically};
 pub use gate::{CONFIG_FILE, Draft, Error, Project};
-pub use inputs::{Cause, Extracted, Failure, extract};
+pub use inputs::{Cause, Extracted, Failure, RunError, extract};
 pub use ptxlens_diff::{DiffReport, DiffThresholds};
+pub use ptxlens_exec::Checks;
 pub use ptxlens_toolchain::Ptxas;
+pub use run::{Assignment, Run, TensorPath, Value, run_path};
 pub use settings::{Exact, KernelFilter, Progress, Settings};

@@ -15,6 +15,8 @@ pub(crate) struct Row<'r> {
     pub(crate) line: u32,
     pub(crate) text: String,
     pub(crate) live: Option<u32>,
+    /// How often a warp ran it.
+    pub(crate) runs: Option<u64>,
     pub(crate) is_peak: bool,
     pub(crate) loop_depth: u32,
     pub(crate) remarks: Vec<Remark>,
@@ -112,7 +114,7 @@ pub(crate) fn by_source<'r>(
             (Row { kind: RowKind::Code, line: at.line, text, ..Row::default() }, remarks.collect())
         });
         (row.live, row.loop_depth) = (row.live.max(code.live), row.loop_depth.max(code.loop_depth));
-        row.is_peak |= code.is_peak;
+        (row.is_peak, row.runs) = (row.is_peak | code.is_peak, row.runs.max(code.runs));
         row.findings.extend(code.findings);
         for remark in code.remarks {
             match remarks.iter_mut().find(|(earlier, _)| *earlier == remark) {
@@ -177,6 +179,8 @@ fn code_rows<'r, 'd>(
             LineKind::Function => row.kind = RowKind::Heading,
             _ => {
                 row.is_peak = peak.take_if(|peak| *peak == line.line).is_some();
+                row.runs =
+                    kernel.run.as_ref().map(|run| run.of_line(line.line).map_or(0, |it| it.warps));
                 row.remarks = accesses.remove(&line.line).unwrap_or_default();
                 row.remarks.extend(
                     line.is_divergent

@@ -1,5 +1,6 @@
 //! Numbers and phrases as people read them, in any format.
 
+pub(crate) use ptxlens_report::grouped;
 use ptxlens_report::{Access, Loop, SourceLocation};
 
 /// `3 loads`, or `1 load`.
@@ -16,14 +17,6 @@ pub(crate) fn count_of(length: usize, noun: &str) -> String {
 /// `32 sectors` or `1 wavefront`
 pub(crate) fn access_cost(access: &Access, cost: u32) -> String {
     count(cost, access.metric.map_or("", |metric| metric.name().trim_end_matches('s')))
-}
-
-/// `49,152`
-pub(crate) fn grouped(number: u64) -> String {
-    match number {
-        0..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
-    }
 }
 
 /// `19,500` or `0.167`: whole from 100 up, and else to three figures.

@@ -33,6 +33,10 @@ pub enum Control {
     PtxasTimeLimit,
     /// The command that writes a configuration, with what each kernel lacks.
     Init,
+    /// The option that limits the instructions of a block in a run.
+    Budget,
+    /// The option that limits the memory of a run.
+    MemoryLimit,
 }
 
 /// In plain words, as a noun phrase.
@@ -52,6 +56,8 @@ impl fmt::Display for Control {
             Self::PtxasPath => "a path",
             Self::PtxasTimeLimit => "its time limit",
             Self::Init => "a new configuration",
+            Self::Budget => "the budget",
+            Self::MemoryLimit => "the limit on memory",
         })
     }
 }

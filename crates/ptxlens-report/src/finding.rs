@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::{Operation, SourceLocation, Space};
+use crate::{Operation, OtherPlace, SourceLocation, Space};
 
 records! {
     /// One piece of muda.
@@ -18,6 +18,15 @@ records! {
         /// The calls through which that place was inlined, innermost first.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub called_from: Vec<SourceLocation>,
+        /// For a defect of a run, another instruction that has a part in it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub other: Option<Box<OtherPlace>>,
+        /// For a defect of a run, how many times a thread had it, or how many elements differ.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub occurrences: Option<u64>,
+        /// Lines of plain text that say more, such as the diagnosis of a mismatch.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub details: Vec<String>,
         /// What is wrong.
         pub description: String,
         /// What it costs.
@@ -59,6 +68,13 @@ records! {
         pub operation: Operation,
         /// Bytes per thread.
         pub bytes: u32,
+    }
+}
+
+impl Finding {
+    /// Whether it is a defect or a mismatch that a run saw, and that fails it.
+    pub fn fails_run(&self) -> bool {
+        self.occurrences.is_some() && self.level == Level::Error
     }
 }
 

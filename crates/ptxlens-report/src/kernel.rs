@@ -3,7 +3,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::{
-    Access, CodeDigest, Detail, Finding, Launch, Loop, Memory, Occupancy, Registers, Roofline,
+    Access, CodeDigest, Detail, Finding, Launch, Loop, Memory, Occupancy, Registers, Roofline, Run,
     SCHEMA_VERSION, Setting, Work,
 };
 
@@ -16,6 +16,9 @@ records! {
         pub ptxlens_version: String,
         /// One entry for each kernel and architecture.
         pub kernels: Vec<KernelReport>,
+        /// After `run`, the elements that differ from what was expected. `None` if a launch ended too soon to say.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub mismatches: Option<u64>,
         /// What the inputs hold that is not reported, such as entries of LTO IR.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub notes: Vec<String>,
@@ -79,6 +82,9 @@ records! {
         /// Why `work` is not known.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub work_unknown: Option<String>,
+        /// What it did, if it was executed.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub run: Option<Run>,
         /// The muda found, worst first.
         pub warnings: Vec<Finding>,
         /// Defects that it has if its block, which is only assumed, is the real one. The gate fails on one that comes
@@ -146,8 +152,17 @@ impl Report {
             schema_version: SCHEMA_VERSION,
             ptxlens_version: env!("CARGO_PKG_VERSION").to_owned(),
             kernels,
+            mismatches: None,
             notes: Vec::new(),
         }
+    }
+}
+
+impl KernelReport {
+    /// Whether it was executed, and had a defect or a mismatch, or did not run to its end.
+    pub fn failed_run(&self) -> bool {
+        self.run.as_ref().is_some_and(|run| run.is_cut_short)
+            || self.warnings.iter().any(Finding::fails_run)
     }
 }
 

@@ -59,6 +59,7 @@ macro_rules! choices {
 mod control;
 mod detail;
 mod digest;
+mod execution;
 mod finding;
 mod kernel;
 mod launch;
@@ -67,6 +68,7 @@ mod memory;
 mod occupancy;
 mod registers;
 mod roofline;
+mod run;
 mod setting;
 mod value_error;
 mod work;
@@ -74,6 +76,7 @@ mod work;
 pub use control::*;
 pub use detail::*;
 pub use digest::*;
+pub use execution::*;
 pub use finding::*;
 pub use kernel::*;
 pub use launch::*;
@@ -82,12 +85,21 @@ pub use memory::*;
 pub use occupancy::*;
 pub use registers::*;
 pub use roofline::*;
+pub use run::*;
 pub use setting::*;
 pub use value_error::*;
 pub use work::*;
 
 /// The version of the JSON formats.
 pub const SCHEMA_VERSION: u32 = 1;
+
+/// A number as messages write it: `49,152`.
+pub fn grouped(number: u64) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
 
 fn is_zero(number: &u32) -> bool {
     *number == 0

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::{FunctionFrame, SourceLocation};
+use crate::{FunctionFrame, Requests, SourceLocation};
 
 records! {
     /// A kernel's use of memory. Loads and stores are counted as instructions, by the space that they name.
@@ -66,7 +66,7 @@ records! {
         pub bytes: Option<u32>,
         /// What `cost` counts. `None` for a generic address.
         pub metric: Option<Metric>,
-        /// The cost for the first warp of block 0 that runs it, on its first pass.
+        /// The cost for the first warp of block 0 that runs it, on its first pass. Where only a run knows it, the mean.
         pub cost: Option<u32>,
         /// The least that the bytes asked for could cost, at the merged width if there is one.
         pub ideal: Option<u32>,
@@ -79,6 +79,9 @@ records! {
         /// Another warp or a later pass, if one is further from its ideal.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub worst: Option<Box<WorstCase>>,
+        /// In a run, all its requests.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub executed: Option<Box<Requests>>,
         /// Why `cost` is not known.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub unknown: Option<Arc<str>>,

@@ -64,6 +64,9 @@ records! {
         pub shared_load_wavefronts: f64,
         /// Wavefronts of shared stores.
         pub shared_store_wavefronts: f64,
+        /// In a run, whose shared wavefronts are those of the PTX, the ones that ptxas saves by merging accesses.
+        #[serde(skip_serializing_if = "is_none")]
+        pub merged_wavefronts: f64,
         /// The load/store unit's other wavefronts: global and local accesses, shared atomics and shuffles.
         pub other_wavefronts: f64,
         /// Accesses to spilt registers, each a request and a wavefront. Only ptxas knows them.
@@ -221,7 +224,7 @@ impl Counts {
         self.tensor_flops.values_mut().chain([&mut self.access_width]).for_each(round);
     }
 
-    fn totals(&mut self) -> [&mut f64; 20] {
+    fn totals(&mut self) -> [&mut f64; 21] {
         [
             &mut self.warp_instructions,
             &mut self.f32_instructions,
@@ -233,6 +236,7 @@ impl Counts {
             &mut self.global_store_sectors,
             &mut self.shared_load_wavefronts,
             &mut self.shared_store_wavefronts,
+            &mut self.merged_wavefronts,
             &mut self.other_wavefronts,
             &mut self.spill_requests,
             &mut self.l2_sectors,
@@ -245,4 +249,8 @@ impl Counts {
             &mut self.async_bytes,
         ]
     }
+}
+
+fn is_none(count: &f64) -> bool {
+    *count == 0.0
 }

@@ -5,6 +5,7 @@ mod commands;
 mod messages;
 mod output;
 mod reporting;
+mod tolerance;
 mod vocabulary;
 
 use std::process::ExitCode;
@@ -23,7 +24,8 @@ Examples:
   ptxlens analyze kernels.ptx --block 256
   ptxlens help analyze
 
-Exit status: 0 done; 1 a regression, a denied finding or tensors that differ; 2 could not be done.";
+Exit status: 0 done; 1 a regression, a denied finding, a defect in a run or tensors that differ;
+2 could not be done.";
 
 /// Guards GPU kernels without a GPU: registers, occupancy, memory access costs and waste, from PTX.
 #[derive(Parser)]
@@ -41,7 +43,7 @@ struct Cli {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
     Done = 0,
-    /// A regression, a denied finding, or tensors that differ.
+    /// A regression, a denied finding, a defect in a run, or tensors that differ.
     Found = 1,
     /// The job could not be done, or not all of it.
     Failed = 2,

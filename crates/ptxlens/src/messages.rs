@@ -4,7 +4,7 @@ use std::io::Write;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use owo_colors::{OwoColorize, Style};
-use ptxlens_project::{Cause, Failure, Progress};
+use ptxlens_project::{Cause, Failure, Progress, RunError};
 use ptxlens_render::TextOptions;
 use ptxlens_render::cli::{Snippet, printable, snippet_text};
 
@@ -37,7 +37,8 @@ pub fn note(message: &str) {
 
 pub fn failure(failure: &Failure) {
     let Cause::Analysis(ptxlens_analysis::Error::Parse(fault)) = &failure.cause else {
-        return error(&failure.message(FLAGS));
+        error(&failure.message(FLAGS));
+        return list_parameters(&failure.cause);
     };
     error(&fault.kind.to_string());
     let text = Some(&fault.source_line[..]).filter(|line| !line.is_empty() && !line.contains('\0'));
@@ -51,9 +52,22 @@ pub fn failure(failure: &Failure) {
     fault.help().into_iter().for_each(|help| say("help", Style::new().cyan(), help));
 }
 
+fn list_parameters(cause: &Cause) {
+    match cause {
+        Cause::Embedded { cause, .. } => list_parameters(cause),
+        Cause::Run(RunError::Argument { parameters, .. })
+            if let [kernel, rest @ ..] = &parameters[..] =>
+        {
+            note(&format!("{kernel} takes{}", if rest.is_empty() { " nothing" } else { "" }));
+            rest.iter().for_each(|line| drop(writeln!(anstream::stderr(), "{}", printable(line))));
+        }
+        _ => {}
+    }
+}
+
 /// Drawn on standard error if that is a terminal, and gone whenever all that was found is done.
-pub fn progress_bar() -> Progress {
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} modules");
+pub fn progress_bar(unit: &str) -> Progress {
+    let style = ProgressStyle::with_template(&format!("{{wide_bar}} {{pos}}/{{len}} {unit}"));
     let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
     Progress::new(move |done, found| {
         if bar.is_finished() {

@@ -35,6 +35,8 @@ fn control(control: Control) -> String {
         Control::PtxasLog => "--ptxas-log",
         Control::PtxasPath => "--ptxas=PATH",
         Control::PtxasTimeLimit => "--ptxas-timeout",
+        Control::Budget => "--budget",
+        Control::MemoryLimit => "--max-memory",
         other => return other.to_string(),
     }
     .to_owned()

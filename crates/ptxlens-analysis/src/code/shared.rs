@@ -3,7 +3,7 @@
 use ptxlens_ir::VariableKey;
 use ptxlens_ir::layout::{Placement, SharedLayout};
 
-use crate::names::variable_name;
+use ptxlens_ir::names::variable_name;
 
 /// The address of the first array, so that no shared pointer is null.
 pub(crate) const SHARED_START: i64 = 1 << 16;

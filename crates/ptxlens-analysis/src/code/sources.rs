@@ -139,6 +139,13 @@ impl Sources {
         self.links[chain.0.get() as usize - 1]
     }
 
+    /// Whether its place is in the user's own code, and not in a library's.
+    pub(crate) fn is_users(&self, chain: Option<ChainId>) -> bool {
+        chain
+            .and_then(|chain| self.link(chain).chosen)
+            .is_some_and(|(author, _)| author == Author::User)
+    }
+
     pub(crate) fn position(&self, id: SourceId) -> Position {
         self.positions[id.0.get() as usize - 1]
     }

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Finished;
 use crate::code::{Kind, SourceId};
 use crate::dataflow::UniformIn;
-use crate::names::demangle;
+use ptxlens_ir::names::demangle;
 
 #[derive(Clone, Copy, Default)]
 struct Marks {

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use ptxlens_report::{Access, Metric, Setting, Space, WorstCase, build};
+use ptxlens_report::{Access, Metric, Requests, Setting, Space, Traffic, WorstCase, build};
 use rustc_hash::FxHashMap;
 
 use super::{Merge, Merges, as_merged};
 use crate::advice::Advice;
 use crate::code::{Code, Kind};
 use crate::dataflow::Site;
+use crate::executed::mean_cost;
 use crate::facts::Facts;
 use crate::symbolic::{AccessProfile, FirstPass, Provenance, Sample, Uncosted};
 
@@ -56,6 +57,10 @@ pub(crate) fn list(facts: &Facts<'_>, merges: &Merges, advice: &Advice) -> Vec<A
             }
             _ => {}
         }
+        // The pieces that a bulk copy is moved in are the executor's own.
+        if facts.executed.is_some() && code.insts[facts.sites[id].inst].op.kind != Kind::BulkCopy {
+            add_requests(&mut access, facts.traffic(&facts.sites[id]), &mut texts);
+        }
         access
     });
     let mut accesses = Vec::with_capacity(ids.len());
@@ -63,6 +68,36 @@ pub(crate) fn list(facts: &Facts<'_>, merges: &Merges, advice: &Advice) -> Vec<A
     // Copies of a called function leave room over, and in a large library these lists are most of the memory in use.
     accesses.shrink_to_fit();
     accesses
+}
+
+/// What only the run knows, it supplies.
+fn add_requests(access: &mut Access, traffic: Option<&Traffic>, texts: &mut Texts) {
+    let Some(traffic) = traffic else {
+        const UNUSED: &str = "it did not reach global or shared memory in this run";
+        access.executed = Some(Box::default());
+        access.unknown.iter_mut().for_each(|why| {
+            *why = texts.entry(Reason::Plain(UNUSED)).or_insert_with(|| UNUSED.into()).clone()
+        });
+        return;
+    };
+    access.executed = Some(Box::new(build!(Requests {
+        count: traffic.requests,
+        cost: traffic.cost,
+        ideal: traffic.ideal
+    })));
+    if access.cost.is_none() {
+        let mean = mean_cost(traffic);
+        (access.cost, access.ideal, access.unknown) = (Some(mean.actual), Some(mean.ideal), None);
+        (access.space, access.metric) = (traffic.space, metric(traffic.space));
+    }
+}
+
+fn metric(space: Space) -> Option<Metric> {
+    match space {
+        Space::Global => Some(Metric::Sectors),
+        Space::Shared => Some(Metric::Wavefronts),
+        _ => None,
+    }
 }
 
 fn entry(
@@ -92,11 +127,7 @@ fn entry(
         space: site.space,
         operation: site.operation,
         bytes: site.bytes,
-        metric: match site.space {
-            Space::Global => Some(Metric::Sectors),
-            Space::Shared => Some(Metric::Wavefronts),
-            _ => None,
-        },
+        metric: metric(site.space),
         cost: first.map(|first| first.cost.actual),
         ideal: first.map(|first| first.cost.ideal),
         worst: profile.worst.filter(is_worse).map(|worst| {

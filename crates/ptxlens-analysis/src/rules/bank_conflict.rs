@@ -85,6 +85,29 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
             reported.draw(site, now, mended);
         }
     }
+    check_executed(context, sink);
+}
+
+/// The accesses whose addresses only the run knows.
+fn check_executed(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
+    let (thresholds, is_costed) =
+        (context.settings.thresholds, |id| context.facts().trace.sites[id].worst.is_some());
+    for (site, traffic, mean) in context.only_executed(Space::Shared, is_costed) {
+        let ways = traffic.cost as f64 / traffic.unavoidable as f64;
+        if mean.actual > mean.unavoidable
+            && (ways >= thresholds.bank_conflict_note || ways > thresholds.bank_conflict_warning)
+        {
+            let reported = context.report_executed(sink, &site, traffic, ways, |access| Text {
+                description: format!("this {access} had {} bank conflict in this run, on average", n_way(mean.actual.div_ceil(mean.unavoidable))),
+                impact: format!("{} wavefronts where {} would do", mean.actual, mean.unavoidable),
+                suggestion: format!("{BY_HAND}; where the index comes from data, a copy of the table for each lane or a sorted input does that"),
+            });
+            reported
+                .filter(|_| ways <= thresholds.bank_conflict_warning)
+                .into_iter()
+                .for_each(|it| it.finding.level = Level::Note);
+        }
+    }
 }
 
 const BY_HAND: &str = "index so that neighbouring lanes use neighbouring words";

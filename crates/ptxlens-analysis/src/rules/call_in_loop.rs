@@ -2,7 +2,7 @@ use ptxlens_report::{Dependency, Level, MudaType};
 
 use super::{Check, Context, Definition, Sink, Text};
 use crate::code::Callee;
-use crate::names::demangle;
+use ptxlens_ir::names::demangle;
 
 pub(super) const RULE: Definition = Definition {
     name: "call-in-loop",

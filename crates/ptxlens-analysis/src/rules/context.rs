@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ptxlens_report::{Dependency, KernelReport, Level};
+use ptxlens_report::{Dependency, Finding, KernelReport, Level};
 
 use super::{Rule, RuleThresholds};
 use crate::advice::Advice;
@@ -30,6 +30,8 @@ pub(crate) struct Figures<'c> {
     pub(crate) advice: &'c Advice,
     /// The estimate of the fewest registers with which nothing spills.
     pub(crate) needed_registers: Option<u32>,
+    /// If it was executed, the defects that were seen.
+    pub(crate) observed: Option<&'c [Finding]>,
 }
 
 /// One rule's view of a kernel with PTX.
@@ -45,7 +47,7 @@ pub(super) struct Context<'c, 'k> {
 
 impl<'c, 'k> Context<'c, 'k> {
     pub(super) fn new(rule: Rule, figures: Figures<'c>, facts: &'c Facts<'k>) -> Self {
-        let Figures { report, setup, settings, advice, needed_registers } = figures;
+        let Figures { report, setup, settings, advice, needed_registers, .. } = figures;
         Self { report, setup, settings, advice, needed_registers, facts, rule }
     }
 

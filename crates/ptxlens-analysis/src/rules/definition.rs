@@ -34,6 +34,8 @@ pub(super) enum Check {
     Code(fn(&Context<'_, '_>, &mut Sink<'_, '_>)),
     /// It runs for any kernel, and is given the code if there is any.
     Resources(fn(Figures<'_>, Option<&Program<'_>>, &mut Sink<'_, '_>)),
+    /// Only the executor finds it.
+    OnlyInRuns,
 }
 
 /// One rule, such as `bank-conflict`.
@@ -101,6 +103,11 @@ impl Rule {
     /// The figure of a kernel that its waste raises.
     pub fn raises(self) -> Option<Figure> {
         self.definition().raises
+    }
+
+    /// Whether only a run of the kernel can find it.
+    pub fn needs_run(self) -> bool {
+        matches!(self.check(), Check::OnlyInRuns)
     }
 
     pub(super) fn since(self) -> u32 {

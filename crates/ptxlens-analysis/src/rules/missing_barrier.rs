@@ -5,7 +5,7 @@ use super::phrases::threads;
 use super::sink::Listing;
 use super::{Check, Context, Definition, ShownFor, Sink, Text, Witness};
 use crate::defects::{Certainty, Scope, races, undecided_pairs};
-use crate::names::variable_name;
+use ptxlens_ir::names::variable_name;
 
 pub(super) const RULE: Definition = Definition {
     name: "missing-barrier",

@@ -3,7 +3,9 @@
 mod context;
 mod definition;
 mod dialect;
+mod executed_costs;
 mod lane_map;
+mod observed;
 mod phrases;
 mod run;
 mod sink;
@@ -13,6 +15,7 @@ use self::context::Context;
 pub(crate) use self::context::{Figures, RuleSettings};
 use self::definition::{Check, Definition};
 pub use self::definition::{Example, Rule, RuleThresholds};
+pub(crate) use self::observed::observed;
 pub(crate) use self::run::{findings, findings_over_budget, findings_without_code};
 use self::sink::{Sink, Text};
 use self::witness::{ShownFor, Witness};
@@ -22,6 +25,7 @@ mod bad_warp_mask;
 mod bank_conflict;
 mod call_in_loop;
 mod data_race;
+mod deadlock;
 mod debug_code;
 mod divergent_barrier;
 mod fp64_promotion;
@@ -36,11 +40,13 @@ mod missing_wait;
 mod missing_warp_sync;
 mod narrow_access;
 mod out_of_bounds;
+mod output_mismatch;
 mod redundant_barrier;
 mod redundant_load;
 mod register_spill;
 mod slow_division;
 mod stale_readonly_load;
+mod trap;
 mod uncoalesced_access;
 mod uninitialized_read;
 
@@ -59,6 +65,9 @@ const DEFINITIONS: &[Definition] = &[
     divergent_barrier::RULE,
     bad_warp_mask::RULE,
     uninitialized_read::RULE,
+    deadlock::RULE,
+    trap::RULE,
+    output_mismatch::RULE,
     missing_warp_sync::RULE,
     index_truncation::RULE,
     stale_readonly_load::RULE,

@@ -4,7 +4,7 @@ use ptxlens_report::{Dependency, Level, MudaType};
 use super::phrases::{does, threads};
 use super::{Check, Context, Definition, ShownFor, Sink, Text, Witness};
 use crate::defects::overruns;
-use crate::names::variable_name;
+use ptxlens_ir::names::variable_name;
 
 pub(super) const RULE: Definition = Definition {
     name: "out-of-bounds",

@@ -3,8 +3,8 @@ use ptxlens_parser::{Keyword, Opcode};
 use ptxlens_report::{Dependency, Figure, Level, MudaType, RegisterSource, Setting};
 
 use super::{Check, Context, Definition, Sink, Text};
-use crate::names::demangle;
 use crate::ssa::Program;
+use ptxlens_ir::names::demangle;
 
 pub(super) const RULE: Definition = Definition {
     name: "register-spill",

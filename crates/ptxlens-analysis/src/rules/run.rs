@@ -1,6 +1,6 @@
 //! Runs every rule that is switched on, and notes those that could not see the whole kernel.
 
-use ptxlens_report::{Dependency, KernelReport, LaneMap};
+use ptxlens_report::{Dependency, KernelReport, LaneMap, MudaType};
 
 use super::dialect::Dialect;
 use super::sink::{Listing, Reported};
@@ -31,7 +31,8 @@ impl Findings {
             lane_maps.extend(lane_map);
         }
         report.unchecked_rules = self.cut_short.iter().map(Rule::to_string).collect();
-        if (1..Rule::all().count()).contains(&self.cut_short.len()) {
+        if (1..Rule::all().filter(|rule| !rule.needs_run()).count()).contains(&self.cut_short.len())
+        {
             let rules = report.unchecked_rules.join(", ");
             report.notes.push(format!(
                 "the analysis reached a budget, so part of the kernel was not checked for {rules}"
@@ -56,7 +57,14 @@ pub(crate) fn findings_without_code(figures: Figures<'_>) -> Findings {
 
 /// For a kernel whose code is over the budget.
 pub(crate) fn findings_over_budget(figures: Figures<'_>) -> Findings {
-    Findings { cut_short: Rule::all().collect(), ..run(figures, None, None) }
+    let is_cut_short =
+        |rule: &Rule| !rule.needs_run() && !(figures.observed.is_some() && is_left_to_runs(*rule));
+    Findings { cut_short: Rule::all().filter(is_cut_short).collect(), ..run(figures, None, None) }
+}
+
+/// A run has seen what such a rule could only predict.
+fn is_left_to_runs(rule: Rule) -> bool {
+    rule.muda_type() == MudaType::Defects && !matches!(rule.check(), Check::Resources(_))
 }
 
 fn run(figures: Figures<'_>, facts: Option<&Facts<'_>>, shares: Option<&Shares>) -> Findings {
@@ -67,17 +75,22 @@ fn run(figures: Figures<'_>, facts: Option<&Facts<'_>>, shares: Option<&Shares>)
             Some(None) => continue,
             chosen => chosen.copied().flatten(),
         };
-        let mut sink = Sink::new(figures.report, program, shares, rule);
+        let mut sink = Sink::new(figures.report, facts, shares, rule);
+        let observed = figures.observed.filter(|_| is_left_to_runs(rule));
         match (rule.check(), facts) {
+            _ if let Some(observed) = observed => {
+                observed.iter().filter(|it| it.rule == rule.name()).for_each(|it| sink.observe(it))
+            }
             (Check::Resources(check), _) => check(figures, program, &mut sink),
             (Check::Code(check), Some(facts)) => {
                 check(&Context::new(rule, figures, facts), &mut sink)
             }
-            (Check::Code(_), None) => continue,
+            (Check::Code(_), None) | (Check::OnlyInRuns, _) => continue,
         }
         let is_missing =
             |&read: &Dependency| facts.is_some_and(|facts| is_cut_short(read, figures, facts));
-        if sink.searched.is_err() || rule.depends_on().iter().any(is_missing) {
+        if sink.searched.is_err() || observed.is_none() && rule.depends_on().iter().any(is_missing)
+        {
             found.cut_short.push(rule);
         }
         for mut reported in sink.finish(chosen_level, figures.settings.thresholds.minor_share) {

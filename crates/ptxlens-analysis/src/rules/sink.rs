@@ -3,11 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ptxlens_ir::index::range;
-use ptxlens_report::{AccessKind, Finding, KernelReport, LaneMap, Level, MudaType, build};
+use ptxlens_report::{
+    AccessKind, Dependency, Finding, KernelReport, LaneMap, Level, MudaType, build,
+};
 
 use super::Rule;
 use crate::code::{Inst, InstId, Kind};
 use crate::dataflow::Site;
+use crate::executed::Executed;
+use crate::facts::Facts;
 use crate::limits::OverBudget;
 use crate::ssa::{BlockId, Cfg, Program};
 use crate::work::{Shares, rounded_share};
@@ -45,6 +49,8 @@ enum CopiesOf {
     },
     /// Without line information, equal costs are taken as copies. These are the bits of the cost.
     Cost(u64),
+    /// A defect of a run, which comes with its copies counted.
+    Observed(usize),
 }
 
 type FindingKey = (String, CopiesOf);
@@ -53,6 +59,7 @@ pub(super) struct Sink<'c, 'k> {
     report: &'c KernelReport,
     /// `None` for a kernel with no PTX.
     program: Option<&'c Program<'k>>,
+    executed: Option<&'c Executed<'k>>,
     /// `None` where the work is not known.
     shares: Option<&'c Shares>,
     rule: Rule,
@@ -66,13 +73,14 @@ pub(super) struct Sink<'c, 'k> {
 impl<'c, 'k> Sink<'c, 'k> {
     pub(super) fn new(
         report: &'c KernelReport,
-        program: Option<&'c Program<'k>>,
+        facts: Option<&'c Facts<'k>>,
         shares: Option<&'c Shares>,
         rule: Rule,
     ) -> Self {
         Self {
             report,
-            program,
+            program: facts.map(|facts| &facts.program),
+            executed: facts.and_then(|facts| facts.executed.as_ref()),
             shares,
             rule,
             counted: BTreeSet::new(),
@@ -81,7 +89,7 @@ impl<'c, 'k> Sink<'c, 'k> {
         }
     }
 
-    /// Reports an instruction, unless it is inside a library function. `text` is asked for, and the finding returned,
+    /// Reports an instruction, unless it is inside a library function or a run did not reach it. `text` is asked for, and the finding returned,
     /// only if it is the worst of its copies so far.
     pub(super) fn at(
         &mut self,
@@ -114,7 +122,9 @@ impl<'c, 'k> Sink<'c, 'k> {
     ) -> Option<&mut Reported> {
         let Program { code, cfg, .. } = self.program?;
         let (inst, located) = (&code.insts[id], self.program?.located(id));
-        if code.is_in_library(inst.frame) {
+        if code.is_in_library(inst.frame)
+            || self.executed.is_some_and(|it| it.runs(inst).warps == 0)
+        {
             return None;
         }
         let copies_of = match located.source.map(|source| code.sources.position(source)) {
@@ -183,6 +193,21 @@ impl<'c, 'k> Sink<'c, 'k> {
         let reported = self.at(site.inst, &kind.to_string(), cost, || text(kind))?;
         reported.finding.access = Some(kind);
         Some(reported)
+    }
+
+    /// Takes a defect that a run saw.
+    pub(super) fn observe(&mut self, finding: &Finding) {
+        let mut finding = finding.clone();
+        (finding.since, finding.depends_on) = (self.rule.since(), vec![Dependency::Code]);
+        (finding.line, finding.source) = match finding.line {
+            Some(_) => (finding.line, finding.source),
+            None => (self.report.line, self.report.source.clone()),
+        };
+        let key = (finding.subject.clone(), CopiesOf::Observed(self.reported.len()));
+        self.reported.insert(
+            key,
+            Reported { finding, lane_map: None, listing: Listing::Warnings, rank: None },
+        );
     }
 
     /// Reports the kernel as a whole.

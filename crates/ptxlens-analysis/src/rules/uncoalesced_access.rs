@@ -22,8 +22,8 @@ pub(super) const RULE: Definition = Definition {
         apart, most of each sector is fetched for nothing.\n\n\
         The rule fires from twice the ideal (threshold `uncoalesced-ratio`), not counting the one extra \
         sector of a misaligned start, and only when at least two sectors are wasted. It also fires where \
-        each thread walks a row of its own whose length is a parameter. It is silent where the address \
-        comes from data, where the gaps are only inactive lanes, where a thread's neighbouring loads use up the \
+        each thread walks a row of its own whose length is a parameter. Without a run, it is silent where the address \
+        comes from data. It is always silent where the gaps are only inactive lanes, where a thread's neighbouring loads use up the \
         sectors, and where a `narrow-access` finding covers the loads and the waste is under eight times.",
     fix_in_triton: Some(
         "make one axis of the tile contiguous, with a stride that is the constant 1; if it already is, let \
@@ -95,7 +95,7 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
                     lanes,
                 }),
                 _,
-            ) => {
+            ) if facts.executed.is_none() => {
                 let ideal = (lanes * site.bytes.unwrap_or(0)).div_ceil(32).max(1);
                 let ratio = f64::from(rows) / f64::from(ideal);
                 let is_bad = ratio >= context.settings.thresholds.uncoalesced_ratio
@@ -114,6 +114,25 @@ fn check(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
                 }
             }
             _ => {}
+        }
+    }
+    check_executed(context, sink);
+}
+
+/// The accesses whose addresses only the run knows.
+fn check_executed(context: &Context<'_, '_>, sink: &mut Sink<'_, '_>) {
+    let is_costed = |id| context.facts().trace.sites[id].first.sample().is_some();
+    for (site, traffic, mean) in context.only_executed(Space::Global, is_costed) {
+        let ratio = (traffic.ideal + traffic.cost - traffic.unavoidable.min(traffic.cost)) as f64
+            / traffic.ideal as f64;
+        if ratio >= context.settings.thresholds.uncoalesced_ratio
+            && mean.actual >= mean.unavoidable + LEAST_WASTED
+        {
+            context.report_executed(sink, &site, traffic, ratio, |access| Text {
+                description: format!("the lanes of this {access} were scattered in this run"),
+                impact: format!("{} sectors where {} would do, on average", mean.actual, mean.ideal),
+                suggestion: "sort or group the indices so that neighbouring lanes take neighbouring elements, or give each row to a warp".to_owned(),
+            });
         }
     }
 }

@@ -62,7 +62,11 @@ pub(super) fn issues(facts: &Facts<'_>) -> Table<InstId, Issue> {
     for phi in cfg.blocks().flat_map(|block| &values.phis[block]) {
         phi.inputs.iter().for_each(|&input| uses[input] = Use::Other);
     }
-    let mut issues = Table::filled(code.insts.len(), Issue::FREE);
+    // A function that is not inlined has no data flow, and only a run counts it.
+    let unfollowed = |(id, inst): (InstId, &Inst<'_>)| {
+        Issue::plain((id > code.exit && inst.op.opcode != Some(Opcode::Mov)).into())
+    };
+    let mut issues: Table<InstId, Issue> = code.insts.iter().map(unfollowed).collect();
     // Backwards, so that each value's uses are known.
     for id in cfg.blocks().rev().flat_map(|block| cfg.insts(block).rev()) {
         let inst = &code.insts[id];

@@ -12,7 +12,9 @@
 //! ```
 
 mod cold;
+mod executed;
 mod footprint;
+mod instructions;
 mod issue;
 mod requests;
 mod shares;
@@ -26,6 +28,7 @@ use ptxlens_report::{
     Counts, Measured, Operation, Resource, Setting, Space, StandIn, Work, WorkScope, build,
 };
 
+pub(crate) use self::executed::executed_work;
 pub(crate) use self::shares::{Shares, rounded as rounded_share};
 use self::stand_ins::Trial;
 use self::tally::{Counter, Tally};
@@ -70,7 +73,11 @@ pub(crate) fn work(
         let (mut counts, own) = (Counts::default(), counter.total(tally));
         counts.add(&own, blocks.unwrap_or(1) as f64);
         counts.access_width = own.access_width;
-        counts.spill_requests = spill_requests(facts, tally, measured) * blocks.unwrap_or(1) as f64;
+        let cfg = &facts.program.cfg;
+        let runs =
+            tally.runs.iter().map(|(block, runs)| runs.warps * cfg.insts(block).count() as f64);
+        counts.spill_requests =
+            spill_requests(facts, runs.sum(), measured) * blocks.unwrap_or(1) as f64;
         counts.round(if blocks.is_some() { 1 } else { 2 });
         counts
     };
@@ -78,10 +85,8 @@ pub(crate) fn work(
         blocks.map_or_else(|| Rates::per_block(gpu), |blocks| Rates::per_launch(gpu, blocks));
     let counts = for_launch(&first);
     let (bound, cycles) = rates.bound(&counts);
-    let shares =
-        Shares::new(facts, &counter, &first, &rates, bound, cycles / blocks.unwrap_or(1) as f64);
-    let rounded = |cycles: f64| (cycles * 100.0).round() / 100.0;
-    let resources = Resource::ALL.iter().map(|&it| (it, rounded(rates.cycles(&counts, it))));
+    let of_block = (bound, cycles / blocks.unwrap_or(1) as f64);
+    let shares = Shares::new(facts, &rates, of_block, |visit| counter.for_each(&first, visit));
     let arguments = first
         .stand_ins
         .iter()
@@ -96,33 +101,44 @@ pub(crate) fn work(
         let line = code.insts[cfg.insts(cfg.loops[id].header).next().unwrap_or_default()].line;
         format!("the trips of the loop at line {line} are not known, and are assumed")
     }));
-    if setup.is_debug {
-        notes.push(
-            "a debug build issues several times the instructions that are counted".to_owned(),
-        );
-    }
-    if setup.gpu.is_none() {
-        notes.push(format!(
-            "{} has no card of its own, so the rates are those of the {gpu}",
-            setup.arch
-        ));
-    }
-    let work = build!(Work {
-        per: if blocks.is_some() { WorkScope::Launch } else { WorkScope::Block },
+    let alternative = second.map(|tally| for_launch(&tally)).filter(|other| *other != counts);
+    let mut work = costed(facts, setup, gpu, &rates, counts, &shares);
+    work.per = if blocks.is_some() { WorkScope::Launch } else { WorkScope::Block };
+    work.stand_ins = arguments.chain(grid).collect();
+    work.unknown_accesses =
+        (first.unknown_sites.len() + unsized_accesses(facts, &first).count()) as u32;
+    (work.assumes_trips, work.alternative) = (open_loop.is_some(), alternative);
+    work.notes.splice(..0, notes);
+    Ok((work, shares))
+}
+
+/// Counts with the cycles that follow from them.
+fn costed(
+    facts: &Facts<'_>,
+    setup: &Setup,
+    gpu: Gpu,
+    rates: &Rates,
+    counts: Counts,
+    shares: &Shares,
+) -> Work {
+    let ((bound, cycles), rounded) =
+        (rates.bound(&counts), |cycles: f64| (cycles * 100.0).round() / 100.0);
+    let resources = Resource::ALL.iter().map(|&it| (it, rounded(rates.cycles(&counts, it))));
+    let debug = setup
+        .is_debug
+        .then(|| "a debug build issues several times the instructions that are counted".to_owned());
+    let card = setup.gpu.is_none().then(|| {
+        format!("{} has no card of its own, so the rates are those of the {gpu}", setup.arch)
+    });
+    build!(Work {
         gpu: gpu.key().to_owned(),
         cycles: rounded(cycles),
         bound,
         resources: resources.filter(|&(_, cycles)| cycles > 0.0).collect(),
         lines: shares.lines(facts),
-        stand_ins: arguments.chain(grid).collect(),
-        unknown_accesses: (first.unknown_sites.len() + unsized_accesses(facts, &first).count())
-            as u32,
-        assumes_trips: open_loop.is_some(),
-        alternative: second.map(|tally| for_launch(&tally)).filter(|other| *other != counts),
-        notes,
+        notes: debug.into_iter().chain(card).collect(),
         counts,
-    });
-    Ok((work, shares))
+    })
 }
 
 fn why_uncountable(facts: &Facts<'_>, tally: &Tally, stood_in: &[String]) -> Option<String> {
@@ -184,11 +200,8 @@ fn notes(facts: &Facts<'_>, tally: &Tally) -> Vec<String> {
 }
 
 /// ptxas does not say where it spills, so its spill instructions are taken to be spread evenly over the code.
-fn spill_requests(facts: &Facts<'_>, tally: &Tally, measured: Option<&Measured>) -> f64 {
+fn spill_requests(facts: &Facts<'_>, instructions_run: f64, measured: Option<&Measured>) -> f64 {
     let bytes = measured
         .map_or(0, |it| it.spill_store_bytes.unwrap_or(0) + it.spill_load_bytes.unwrap_or(0));
-    let cfg = &facts.program.cfg;
-    let executed =
-        tally.runs.iter().map(|(block, runs)| runs.warps * cfg.insts(block).count() as f64);
-    bytes as f64 / 4.0 * executed.sum::<f64>() / facts.program.code.insts.len() as f64
+    bytes as f64 / 4.0 * instructions_run / facts.program.code.insts.len() as f64
 }

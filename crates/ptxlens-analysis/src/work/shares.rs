@@ -7,7 +7,6 @@ use ptxlens_ir::index::Table;
 use ptxlens_report::{Counts, LineShare, Resource, build};
 use rustc_hash::FxHashMap;
 
-use super::tally::{Counter, Tally};
 use crate::code::InstId;
 use crate::facts::Facts;
 use crate::ssa::{BlockId, LoopId};
@@ -27,14 +26,12 @@ pub(crate) struct Shares {
 }
 
 impl Shares {
-    /// `cycles` is one block's part of the kernel's.
+    /// `for_each` gives each instruction's counts, and `cycles` are those of all that it gives.
     pub(super) fn new(
         facts: &Facts<'_>,
-        counter: &Counter<'_, '_>,
-        tally: &Tally,
         rates: &Rates,
-        bound: Resource,
-        cycles: f64,
+        (bound, cycles): (Resource, f64),
+        for_each: impl FnOnce(&mut dyn FnMut(InstId, &Counts)),
     ) -> Self {
         let (code, cfg) = (&facts.program.code, &facts.program.cfg);
         let share = |counts: &Counts| {
@@ -43,7 +40,7 @@ impl Shares {
         let (mut of_bound, mut of_accesses) =
             (Table::filled(code.insts.len(), 0.0), FxHashMap::default());
         let mut by_block = Table::filled(cfg.block_count(), Counts::default());
-        counter.for_each(tally, |id, counts| {
+        for_each(&mut |id, counts| {
             of_bound[id] = rates.cycles(counts, bound);
             if code.insts[id].op.kind.has_address() {
                 of_accesses.insert(id, share(counts));

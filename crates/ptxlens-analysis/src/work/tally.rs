@@ -5,23 +5,21 @@ use std::ops::Range;
 
 use ptxlens_hardware::{Grid, SECTOR_BYTES};
 use ptxlens_ir::index::Table;
-use ptxlens_parser::StateSpace;
-use ptxlens_report::{Counts, Operation, ParameterField, Space, Unit};
+use ptxlens_report::{Counts, Operation, ParameterField, Space};
 use rustc_hash::FxHashMap;
 
 use super::cold::cold_blocks;
 use super::footprint::join;
-use super::issue::{Issue, issues};
+use super::instructions::Instructions;
 use super::requests::RequestCosts;
 use super::sharing::Sharing;
 use super::stand_ins::{StandIns, Trial, assumed_trips};
 use super::traffic::{Stream, traffic};
-use crate::code::{InstId, Kind};
-use crate::dataflow::{SiteId, first_site_from, indexed_locals};
+use crate::code::InstId;
+use crate::dataflow::{SiteId, first_site_from};
 use crate::facts::Facts;
 use crate::launch::Setup;
-use crate::memory::{Merge, Merges, merges};
-use crate::roofline::{Arithmetic, arithmetic};
+use crate::memory::{Merges, merges};
 use crate::ssa::{BlockId, LoopId};
 use crate::symbolic::{self, Domain, Executions, Runs, Sampling};
 
@@ -29,13 +27,11 @@ use crate::symbolic::{self, Domain, Executions, Runs, Sampling};
 pub(super) struct Counter<'c, 'k> {
     facts: &'c Facts<'k>,
     setup: &'c Setup,
-    issues: Table<InstId, Issue>,
+    instructions: Instructions,
     merges: Merges,
     stand_ins: StandIns,
     sharing: Sharing,
     cold: Table<BlockId, Option<BlockId>>,
-    /// Whether private arrays stay in memory. ptxas keeps those with constant indices in registers.
-    has_local_memory: bool,
 }
 
 /// For one block.
@@ -49,19 +45,15 @@ pub(super) struct Tally {
 
 impl<'c, 'k> Counter<'c, 'k> {
     pub(super) fn new(facts: &'c Facts<'k>, setup: &'c Setup) -> Self {
-        let (mut issues, merges) = (issues(facts), merges(facts));
-        for (id, _) in merges.iter().filter(|(_, merge)| matches!(merge, Merge::Follower(_))) {
-            issues[facts.sites[id].inst] = Issue::default();
-        }
+        let merges = merges(facts);
         Self {
             facts,
             setup,
-            issues,
+            instructions: Instructions::new(facts, setup, &merges),
             merges,
             stand_ins: StandIns::find(facts),
             sharing: Sharing::find(facts),
             cold: cold_blocks(&facts.program),
-            has_local_memory: setup.is_debug || !indexed_locals(&facts.program).is_empty(),
         }
     }
 
@@ -191,42 +183,20 @@ impl<'c, 'k> Counter<'c, 'k> {
 
     /// Calls `visit` for each instruction that runs, with what it asks for.
     pub(super) fn for_each(&self, tally: &Tally, mut visit: impl FnMut(InstId, &Counts)) {
-        let (code, cfg, sites) =
-            (&self.facts.program.code, &self.facts.program.cfg, &self.facts.sites);
+        let (cfg, sites) = (&self.facts.program.cfg, &self.facts.sites);
         for (block, &Runs { warps, threads, .. }) in
             tally.runs.iter().filter(|(_, runs)| runs.warps > 0.0)
         {
             let mut site = first_site_from(sites, cfg.insts(block).next().unwrap_or_default());
             for id in cfg.insts(block) {
-                let (inst, issue) = (&code.insts[id], self.issues[id]);
-                let is_local = matches!(inst.op.kind, Kind::Load | Kind::Store)
-                    && inst.op.space.or(self.facts.spaces.of(code.source(inst, 0)))
-                        == Some(StateSpace::Local);
                 let has_site = site < sites.end() && sites[site].inst == id;
-                if issue.total == 0 && !has_site || is_local && !self.has_local_memory {
+                let own = self.instructions.counts(self.facts, id, warps, threads);
+                let Some(mut counts) = own.or_else(|| has_site.then(Counts::default)) else {
                     continue;
-                }
-                let mut counts = Counts::default();
+                };
                 while site < sites.end() && sites[site].inst == id {
                     counts.add(&tally.by_site[site], 1.0);
                     site.0 += 1;
-                }
-                counts.warp_instructions = warps * f64::from(issue.total);
-                counts.f32_instructions = warps * f64::from(issue.f32);
-                counts.f64_instructions = warps * f64::from(issue.f64);
-                counts.f16_instructions = warps * f64::from(issue.f16);
-                counts.special_instructions = warps * f64::from(issue.special);
-                if let Arithmetic::Float(unit, flops) = arithmetic(inst) {
-                    counts.flops = threads * flops;
-                    if !matches!(unit, Unit::F16 | Unit::F32 | Unit::F64) {
-                        counts.tensor_flops.insert(unit, counts.flops);
-                    }
-                }
-                let is_exchange = inst.op.kind == Kind::Shuffle || inst.op.kind == Kind::Texture;
-                if is_local || is_exchange {
-                    let bytes = inst.mnemonic.filter(|_| is_local).and_then(|it| it.access_bytes());
-                    counts.memory_requests = warps;
-                    counts.other_wavefronts = warps * f64::from(bytes.unwrap_or(4).div_ceil(4));
                 }
                 visit(id, &counts);
             }

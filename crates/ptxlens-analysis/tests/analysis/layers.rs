@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// From the bottom up.
-const LAYERS: [&[&str]; 14] = [
+const LAYERS: [&[&str]; 13] = [
     &["advice", "error", "launch", "limits"],
-    &["names"],
     &["code"],
     &["ssa"],
-    &["dataflow"],
+    &["dataflow", "executed"],
     &["symbolic"],
     &["facts"],
     &["defects", "memory", "registers", "roofline"],

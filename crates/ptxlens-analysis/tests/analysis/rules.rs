@@ -19,7 +19,7 @@ fn each_rule_fires_on_its_bad_example_and_not_on_its_good_one() {
             let found = of_rule(report(&ptx, example.block), rule.name());
             assert_eq!(
                 found.first().map(|finding| finding.level),
-                (kind == "bad").then_some(rule.level()),
+                (kind == "bad" && !rule.needs_run()).then_some(rule.level()),
                 "{rule} {kind}"
             );
         }

@@ -26,14 +26,14 @@ mod visitor;
 
 pub use compare::{BoolOp, Compare};
 pub use convert::Convert;
-pub use decode::{NotScalar, Unsupported};
+pub use decode::{Modifiers, NotScalar, Unsupported};
 pub use float::{Approximation, Clamp, Extremum, Float, FloatClass, FloatOp, RoundingMode};
 pub use integer::{
     CarryOp, Direction, ExtendedOp, Half, IntegerOp, IntegerType, OutOfRange, PermuteMode, Product,
 };
 use ptxlens_parser::{Comparison, Type};
 pub use signature::{Flag, MAX_SOURCES, Signature};
-pub use visitor::{Outcome, Visitor};
+pub use visitor::{Operation, Outcome, Visitor};
 
 /// An operation with every modifier that changes its result.
 ///

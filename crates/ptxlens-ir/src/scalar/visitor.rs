@@ -5,14 +5,14 @@
 /// `N` counts the signature's sources, and after them the carry if the operation reads it.
 ///
 /// ```
-/// use ptxlens_ir::scalar::{IntegerOp, IntegerType, Scalar, Visitor};
+/// use ptxlens_ir::scalar::{IntegerOp, IntegerType, Operation, Scalar, Visitor};
 ///
 /// struct Warp<'a>(&'a [[u64; 32]]);
 ///
 /// impl Visitor for Warp<'_> {
 ///     type Output = [u64; 32];
 ///
-///     fn visit<const N: usize>(self, operation: impl Fn([u64; N]) -> u64) -> [u64; 32] {
+///     fn visit<const N: usize>(self, operation: impl Operation<N, u64>) -> [u64; 32] {
 ///         let rows = &self.0[..N];
 ///         std::array::from_fn(|lane| operation(std::array::from_fn(|source| rows[source][lane])))
 ///     }
@@ -26,17 +26,22 @@ pub trait Visitor: Sized {
     type Output;
 
     /// Receives an operation with one result.
-    fn visit<const N: usize>(self, operation: impl Fn([u64; N]) -> u64) -> Self::Output;
+    fn visit<const N: usize>(self, operation: impl Operation<N, u64>) -> Self::Output;
 
     /// Receives an operation that may have a [`Flag`](super::Flag) too. By default it is dropped.
     #[inline(always)]
     fn visit_with_flag<const N: usize>(
         self,
-        operation: impl Fn([u64; N]) -> Outcome,
+        operation: impl Operation<N, Outcome>,
     ) -> Self::Output {
         self.visit(move |sources| operation(sources).value)
     }
 }
+
+/// A function of `N` sources that a visitor may keep.
+pub trait Operation<const N: usize, R>: Fn([u64; N]) -> R + Copy + Send + Sync + 'static {}
+
+impl<const N: usize, R, F: Fn([u64; N]) -> R + Copy + Send + Sync + 'static> Operation<N, R> for F {}
 
 /// The results of an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,11 +58,11 @@ pub(super) struct Evaluate<'a>(pub &'a [u64]);
 impl Visitor for Evaluate<'_> {
     type Output = Outcome;
 
-    fn visit<const N: usize>(self, operation: impl Fn([u64; N]) -> u64) -> Outcome {
+    fn visit<const N: usize>(self, operation: impl Operation<N, u64>) -> Outcome {
         Outcome { value: operation(self.sources()), flag: false }
     }
 
-    fn visit_with_flag<const N: usize>(self, operation: impl Fn([u64; N]) -> Outcome) -> Outcome {
+    fn visit_with_flag<const N: usize>(self, operation: impl Operation<N, Outcome>) -> Outcome {
         operation(self.sources())
     }
 }

@@ -5,8 +5,11 @@ mod distinct;
 mod file_report;
 mod join;
 mod paths;
+mod saved;
 mod text;
 mod triton;
 
 pub(crate) use self::paths::analyze_inputs;
 pub use self::paths::{Outcome, analyze_paths};
+pub use self::saved::{open_report, restore_detail};
+pub(crate) use self::triton::triton_options;

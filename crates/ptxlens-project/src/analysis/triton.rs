@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ptxlens_analysis::Block;
+use ptxlens_analysis::{Block, Options};
 use ptxlens_parser::decode;
 use ptxlens_report::KernelReport;
 use ptxlens_toolchain::{Cubin, ImageKind, TritonMetadata};
@@ -20,6 +20,21 @@ pub(super) fn metadata(input: &Input) -> Result<Option<TritonMetadata>, Cause> {
     }
     let Some(json) = beside(input, "json")? else { return Ok(None) };
     TritonMetadata::parse(&decode(&json)).map_err(|error| in_file(input, "json", error.into()))
+}
+
+/// Adds what Triton's files beside an input say about its launch, if there are any.
+pub(crate) fn triton_options(input: &Input, options: &mut Options) -> Result<(), Cause> {
+    if let Some(metadata) = metadata(input)? {
+        apply(&metadata, &decode(&beside(input, "ttir")?.unwrap_or_default()), options);
+    }
+    Ok(())
+}
+
+fn apply(metadata: &TritonMetadata, ttir: &str, options: &mut Options) {
+    options.parameter_names =
+        TritonMetadata::parameters(ttir).into_iter().map(|it| it.name).collect();
+    options.triton_block = Block::new(&[metadata.threads()]);
+    options.triton_shared_bytes = Some(metadata.shared_bytes());
 }
 
 pub(super) fn analyze(
@@ -45,11 +60,7 @@ pub(super) fn analyze(
     let ttir = beside(input, "ttir")?.unwrap_or_default();
     let (label, parameters) =
         (metadata.label(&decode(&ttir)), TritonMetadata::parameters(&decode(&ttir)));
-    for options in &mut variants {
-        options.parameter_names = parameters.iter().map(|it| it.name.clone()).collect();
-        options.triton_block = Block::new(&[metadata.threads()]);
-        options.triton_shared_bytes = Some(metadata.shared_bytes());
-    }
+    variants.iter_mut().for_each(|options| apply(metadata, &decode(&ttir), options));
     let arch = cubin.as_ref().map(|cubin| &cubin.arch[..]);
     let images = [ptx.as_ref().map(|_| ImageKind::Ptx), arch.map(|_| ImageKind::Cubin)];
     let targets = Target::choose(images.into_iter().flatten().map(|kind| (kind, arch)), &variants);

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use ptxlens_diff::{ChangeKind, DiffReport, Severity, Snapshot};
-use ptxlens_report::{Control, Vocabulary};
+use ptxlens_diff::{Change, ChangeKind, DiffReport, Severity, Snapshot};
+use ptxlens_report::{Control, Finding, Vocabulary};
 
+use super::runs::{Runs, add_failures};
 use super::sides::{conclude, narrow, no_kernels, unmodelled_note};
 use super::{Error, Project};
 use crate::analysis::{Outcome, analyze_inputs};
@@ -32,7 +33,7 @@ impl Project {
         conclude(self.judge(&baseline, &outcome), outcome.failures)
     }
 
-    /// Writes the baseline, and gives what [`check`](Self::check) then would: only a budget can still fail. A
+    /// Writes the baseline, and gives what [`check`](Self::check) then would: only a budget or a run can still fail. A
     /// baseline that cannot be read is not replaced, nor is any while an input fails.
     pub fn update(&self) -> Result<DiffReport, Error> {
         self.expect_inputs()?;
@@ -66,7 +67,7 @@ impl Project {
         }
     }
 
-    /// The kernels of the inputs, as [`check`](Self::check) sees them.
+    /// The kernels of the inputs and then the runs, as [`check`](Self::check) sees them.
     pub fn analyze(&self) -> Result<Outcome, Error> {
         let mut inputs: Vec<_> =
             self.inputs.iter().flat_map(|it| expand_pattern(&self.root, it)).collect();
@@ -75,7 +76,11 @@ impl Project {
             input.as_ref().map_or(true, |it| seen.insert(self.portable(&it.name())))
         });
 
-        let mut outcome = analyze_inputs(inputs, &self.gate_settings()?);
+        let settings = self.gate_settings()?;
+        let Runs { kernels: [_, executed], failures, .. } = self.run_all(&inputs, &settings);
+        let mut outcome = analyze_inputs(inputs, &settings);
+        outcome.report.kernels.extend(executed);
+        add_failures(&mut outcome.failures, failures);
         for kernel in &mut outcome.report.kernels {
             kernel.file = self.portable(&kernel.file);
         }
@@ -129,7 +134,10 @@ impl Project {
 fn advice(diff: &DiffReport, vocabulary: Vocabulary) -> Option<String> {
     let update = vocabulary.control(Control::UpdateBaseline);
     let mut changes = diff.kernels.iter().flat_map(|kernel| &kernel.changes);
-    if changes.any(|it| it.severity == Severity::Critical && it.kind != ChangeKind::Budget) {
+    let is_lasting = |change: &Change| {
+        change.kind == ChangeKind::Budget || change.finding.as_ref().is_some_and(Finding::fails_run)
+    };
+    if changes.any(|it| it.severity == Severity::Critical && !is_lasting(it)) {
         return Some(format!("if this is meant, run {update} and commit the baseline"));
     }
     let mut omissions = diff.kernels.iter().flat_map(|kernel| &kernel.omissions);

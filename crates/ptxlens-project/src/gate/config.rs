@@ -14,6 +14,7 @@ use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 use super::project::{Figures, Project};
+use super::run_table::{RunTable, runs};
 use crate::settings::{Allowance, ByKernel, Entry, KernelFilter, Launch};
 
 /// What is wrong, and at which byte.
@@ -23,7 +24,7 @@ pub(super) struct ConfigError {
 }
 
 impl ConfigError {
-    fn new(span: Range<usize>, message: impl Display) -> Self {
+    pub(super) fn new(span: Range<usize>, message: impl Display) -> Self {
         Self { offset: span.start, message: message.to_string() }
     }
 }
@@ -45,6 +46,8 @@ struct File {
     rules: BTreeMap<Parsed<Rule>, RuleLevel>,
     #[serde(default)]
     kernel: Vec<KernelTable>,
+    #[serde(default)]
+    run: Vec<Spanned<RunTable>>,
 }
 
 #[derive(Deserialize)]
@@ -111,7 +114,7 @@ struct AllowTable {
 
 /// A value that is written as its flag is, in quotes or as a number.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Parsed<T>(T);
+pub(super) struct Parsed<T>(pub(super) T);
 
 impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Parsed<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -119,11 +122,16 @@ impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Parsed<T> {
         #[serde(untagged, expecting = "this must be written as on the command line, in quotes")]
         enum Word {
             Text(String),
-            Number(u64),
+            Integer(i64),
+            Float(f64),
+            Truth(bool),
         }
         let text = match Word::deserialize(deserializer)? {
             Word::Text(text) => text,
-            Word::Number(number) => number.to_string(),
+            Word::Integer(number) => number.to_string(),
+            // With its point, which makes it a float.
+            Word::Float(number) => format!("{number:?}"),
+            Word::Truth(truth) => truth.to_string(),
         };
         text.parse().map(Self).map_err(D::Error::custom)
     }
@@ -152,6 +160,7 @@ pub(super) fn parse(text: &str) -> Result<Project, ConfigError> {
     }));
     let entries = file.kernel.into_iter().map(entry);
     project.settings.by_kernel = ByKernel(entries.collect::<Result<_, _>>()?);
+    project.runs = runs(file.run)?;
     Ok(project)
 }
 
@@ -200,7 +209,7 @@ fn launch(
 }
 
 /// Paths are matched with `/` between their parts, and with no `.` among them.
-fn file_pattern(written: &str) -> KernelFilter {
+pub(super) fn file_pattern(written: &str) -> KernelFilter {
     let parts = written.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
     KernelFilter::new(&parts.collect::<Vec<_>>().join("/"))
 }

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use ptxlens_analysis::Argument;
 use ptxlens_diff::{DiffReport, KernelSnapshot, Snapshot};
+use ptxlens_report::KernelReport;
 
+use super::runs::{Runs, add_failures};
 use super::sides::{conclude, narrow, no_kernels, unmodelled_note};
 use super::{Error, Project};
 use crate::analysis::analyze_inputs;
@@ -15,10 +17,13 @@ use crate::settings::{KernelFilter, Settings};
 
 impl Project {
     /// Compares two builds. Each is a file, a folder, `-` for standard input, a saved report or a baseline.
+    /// The project's runs are made on both, and their outputs compared.
     pub fn diff(&self, baseline: &Path, current: &Path) -> Result<DiffReport, Error> {
-        self.diff_sides([(baseline, &self.settings), (current, &self.settings)], |before, after| {
-            Ok(self.comparer().snapshots(before, after))
-        })
+        self.diff_sides(
+            [(baseline, &self.settings), (current, &self.settings)],
+            true,
+            |before, after| Ok(self.comparer().snapshots(before, after)),
+        )
     }
 
     /// Compares the one kernel that each filter chooses from its path, to choose between variants.
@@ -29,7 +34,7 @@ impl Project {
     ) -> Result<DiffReport, Error> {
         let [old, new] = [baseline.1, current.1]
             .map(|filter| Settings { kernel: Some(filter.clone()), ..self.settings.clone() });
-        self.diff_sides([(baseline.0, &old), (current.0, &new)], |before, after| {
+        self.diff_sides([(baseline.0, &old), (current.0, &new)], false, |before, after| {
             expect_one_kernel(before, baseline.1)?;
             expect_one_kernel(after, current.1)?;
             Ok(self.comparer().variants(before, after))
@@ -39,15 +44,22 @@ impl Project {
     fn diff_sides(
         &self,
         sides: [(&Path, &Settings); 2],
+        with_runs: bool,
         compare: impl FnOnce(&Snapshot, &Snapshot) -> Result<DiffReport, Error>,
     ) -> Result<DiffReport, Error> {
         if sides.iter().all(|(path, _)| *path == Path::new(STANDARD_INPUT)) {
             return Err(Error::StandardInputTwice);
         }
-        let load = |index: usize| Side::load(sides[index].0, sides[index].1);
-        let (mut before, mut after) = rayon::join(|| load(0), || load(1));
+        let [old, new] = sides.map(|(path, _)| Source::open(path));
+        let Runs { kernels: [old_runs, new_runs], failures: of_runs, notes } =
+            if with_runs { self.run_both([old.inputs(), new.inputs()]) } else { Runs::default() };
+        let (mut before, mut after) = rayon::join(
+            || Side::load(old, old_runs, sides[0].1),
+            || Side::load(new, new_runs, sides[1].1),
+        );
         let mut failures = std::mem::take(&mut before.failures);
         failures.append(&mut after.failures);
+        add_failures(&mut failures, of_runs);
         // What one side could not read must not look added to the other, or removed from it.
         let failed: HashSet<_> = failures.iter().map(|failure| Path::new(&failure.file)).collect();
         for (index, side) in [&mut before, &mut after].into_iter().enumerate() {
@@ -75,7 +87,7 @@ impl Project {
             return Err(Error::UnusedArgument(argument.clone()));
         }
         let mut diff = compare(&before.snapshot, &after.snapshot)?;
-        diff.notes.extend(after.notes);
+        diff.notes.extend(after.notes.into_iter().chain(notes));
         conclude(diff, failures)
     }
 }
@@ -87,28 +99,45 @@ struct Side {
     notes: Vec<String>,
 }
 
+enum Source {
+    Saved(Snapshot),
+    Build(Vec<Result<Input, Failure>>),
+}
+
+impl Source {
+    fn open(path: &Path) -> Self {
+        if path.is_dir() {
+            return Self::Build(expand(path));
+        }
+        let mut input = Input::new(path.to_owned(), Origin::Named);
+        match read_saved(&mut input) {
+            Ok(Some(snapshot)) => Self::Saved(snapshot),
+            Ok(None) => Self::Build(vec![Ok(input)]),
+            Err(cause) => Self::Build(vec![Err(Failure::new(path, cause))]),
+        }
+    }
+
+    fn inputs(&self) -> &[Result<Input, Failure>] {
+        if let Self::Build(inputs) = self { inputs } else { &[] }
+    }
+}
+
 impl Side {
-    fn load(path: &Path, settings: &Settings) -> Self {
-        let inputs = if path.is_dir() {
-            expand(path)
-        } else {
-            let mut input = Input::new(path.to_owned(), Origin::Named);
-            match read_saved(&mut input) {
-                Ok(Some(mut snapshot)) => {
-                    narrow(&mut snapshot, settings);
-                    let unused_arguments = settings.options.arguments.clone();
-                    return Self {
-                        snapshot,
-                        failures: Vec::new(),
-                        unused_arguments,
-                        notes: Vec::new(),
-                    };
-                }
-                Ok(None) => vec![Ok(input)],
-                Err(cause) => vec![Err(Failure::new(path, cause))],
+    fn load(source: Source, runs: Vec<KernelReport>, settings: &Settings) -> Self {
+        let mut outcome = match source {
+            Source::Build(inputs) => analyze_inputs(inputs, settings),
+            Source::Saved(mut snapshot) => {
+                narrow(&mut snapshot, settings);
+                let unused_arguments = settings.options.arguments.clone();
+                return Self {
+                    snapshot,
+                    failures: Vec::new(),
+                    unused_arguments,
+                    notes: Vec::new(),
+                };
             }
         };
-        let outcome = analyze_inputs(inputs, settings);
+        outcome.report.kernels.extend(runs);
         Self {
             snapshot: Snapshot::from(&outcome.report),
             notes: unmodelled_note(&outcome.report)

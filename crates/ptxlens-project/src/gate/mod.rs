@@ -6,6 +6,8 @@ mod diff;
 mod error;
 mod init;
 mod project;
+mod run_table;
+mod runs;
 mod sides;
 
 pub use self::error::Error;

@@ -10,6 +10,7 @@ use ptxlens_toolchain::Ptxas;
 
 use super::{Error, config};
 use crate::files::read_file;
+use crate::run::Run;
 use crate::settings::{Exact, Settings};
 
 /// The name of a project's configuration.
@@ -32,6 +33,8 @@ pub struct Project {
     pub settings: Settings,
     /// How much worse is too much.
     pub thresholds: DiffThresholds,
+    /// The launches that are executed.
+    pub runs: Vec<Run>,
     pub(super) archs: Vec<Arch>,
     pub(super) figures: Figures,
 }
@@ -52,6 +55,7 @@ impl Default for Project {
             baseline: BASELINE_FILE.into(),
             settings: Settings::default(),
             thresholds: DiffThresholds::default(),
+            runs: Vec::new(),
             archs: Vec::new(),
             figures: Figures::Estimated,
         }

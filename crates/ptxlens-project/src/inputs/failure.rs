@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use ptxlens_diff::LoadError;
 use ptxlens_report::Vocabulary;
 
+use super::RunError;
+
 /// One input that could not be analysed.
 #[derive(Debug, thiserror::Error)]
 #[error("{file}: {cause}")]
@@ -93,6 +95,15 @@ pub enum Cause {
     /// Exact figures were asked for, and could not be had.
     #[error(transparent)]
     Toolchain(#[from] ptxlens_toolchain::Error),
+    /// A JSON file is a baseline or another tool's report, and has too little.
+    #[error("this is not a report of ptxlens")]
+    NotReport,
+    /// The code of a saved report's kernel cannot be had.
+    #[error("the report was made from this file, which is gone or has changed since")]
+    ChangedSinceReport,
+    /// A kernel could not be run.
+    #[error(transparent)]
+    Run(#[from] RunError),
 }
 
 impl Cause {
@@ -102,6 +113,7 @@ impl Cause {
             Self::Embedded { name, cause } => format!("{name}: {}", cause.message(vocabulary)),
             Self::Saved(error) => error.message(vocabulary),
             Self::Toolchain(error) => error.message(vocabulary),
+            Self::Run(error) => error.message(vocabulary),
             other => other.to_string(),
         }
     }

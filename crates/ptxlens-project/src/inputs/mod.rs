@@ -4,6 +4,7 @@ mod contents;
 mod extract;
 mod failure;
 mod input;
+mod run_error;
 mod walk;
 
 pub(crate) use self::contents::Contents;
@@ -11,4 +12,5 @@ pub(crate) use self::extract::ptx_name;
 pub use self::extract::{Extracted, extract};
 pub use self::failure::{Cause, Failure};
 pub(crate) use self::input::{Input, Origin, STANDARD_INPUT};
+pub use self::run_error::RunError;
 pub(crate) use self::walk::{expand, expand_pattern};

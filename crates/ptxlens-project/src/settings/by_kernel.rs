@@ -53,6 +53,12 @@ pub(crate) fn names_of(name: &str, demangled: &str) -> [String; 6] {
     [name, demangled, &instance, &instance[path.len() - own.len()..], path, own].map(str::to_owned)
 }
 
+/// Whether a pattern matches the last parts of a path.
+pub(crate) fn is_in_file(pattern: &KernelFilter, file: &str) -> bool {
+    let file = format!("/{}", file.replace('\\', "/"));
+    file.match_indices('/').any(|(at, _)| pattern.matches_whole(&file[at + 1..]))
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Allowance {
     pub(crate) rule: Rule,
@@ -77,14 +83,9 @@ impl ByKernel {
             return Vec::new();
         }
         let names = names_of(name, demangled);
-        let file = format!("/{}", file.replace('\\', "/"));
-        let ends = || file.match_indices('/').map(|(at, _)| &file[at + 1..]);
         let fits = |entry: &&Entry| {
             names.iter().any(|name| entry.pattern.matches_whole(name))
-                && entry
-                    .file
-                    .as_ref()
-                    .is_none_or(|pattern| ends().any(|it| pattern.matches_whole(it)))
+                && entry.file.as_ref().is_none_or(|pattern| is_in_file(pattern, file))
         };
         self.0.iter().filter(fits).collect()
     }

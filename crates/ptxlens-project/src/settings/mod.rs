@@ -7,7 +7,9 @@ mod progress;
 
 use ptxlens_analysis::{Arch, Options};
 
-pub(crate) use self::by_kernel::{Allowance, ByKernel, Entry, Launch, Unused, names_of};
+pub(crate) use self::by_kernel::{
+    Allowance, ByKernel, Entry, Launch, Unused, is_in_file, names_of,
+};
 pub use self::exact::Exact;
 pub(crate) use self::exact::Job;
 pub use self::filter::KernelFilter;
@@ -27,6 +29,8 @@ pub struct Settings {
     pub exact: Option<Exact>,
     /// Hears of the work on binaries.
     pub progress: Progress,
+    /// Hears of the blocks of a long run.
+    pub run_progress: Progress,
     /// What a project says about single kernels. `options` goes before it.
     pub(crate) by_kernel: ByKernel,
 }

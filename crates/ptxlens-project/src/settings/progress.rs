@@ -1,9 +1,9 @@
-//! How far the work on binaries has come.
+//! How far the work on binaries, or a run, has come.
 
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// Hears how many modules are done, and how many have been found. Both can grow.
+/// Hears how many modules or blocks are done, and how many have been found. Both can grow.
 #[derive(Clone)]
 pub struct Progress {
     counts: Arc<Mutex<(u64, u64)>>,
@@ -14,6 +14,12 @@ impl Progress {
     /// The listener is called from the working threads, by one at a time.
     pub fn new(listener: impl Fn(u64, u64) + Send + Sync + 'static) -> Self {
         Self { counts: Arc::default(), listener: Arc::new(listener) }
+    }
+
+    pub(crate) fn set(&self, done: u64, found: u64) {
+        let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
+        *counts = (done, found);
+        (self.listener)(done, found);
     }
 
     pub(crate) fn add(&self, done: u64, found: u64) {

@@ -8,6 +8,7 @@ use super::page::{ACCENT, BAD, BOLD, DIM, Page};
 use super::{TextOptions, kernel, muda};
 use crate::fit::{keep_start, printable};
 use crate::listing::{self, Row, RowKind};
+use crate::words::grouped;
 
 const BAR_WIDTH: u32 = 6;
 const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
@@ -40,9 +41,10 @@ pub fn annotated(
     };
     let mut page = Page::new(options);
     kernel::header(&mut page, kernel);
+    let runs = if kernel.run.is_some() { "runs by a warp, " } else { "" };
     page.field(
         "Gutter",
-        "line, live registers (an estimate; ◀ is the peak), and a │ for each loop",
+        &format!("line, {runs}live registers (an estimate; ◀ is the peak), and a │ for each loop"),
     );
     listing::unplaced(kernel, &rows)
         .into_iter()
@@ -51,6 +53,11 @@ pub fn annotated(
     let most = |figure: fn(&Row<'_>) -> u32| rows.iter().map(figure).max().unwrap_or(0);
     let gutter = Gutter {
         digits: most(|row| row.line).to_string().len(),
+        run_digits: rows
+            .iter()
+            .filter_map(|row| row.runs)
+            .max()
+            .map_or(0, |most| grouped(most).len() + 2),
         most_live: most(|row| row.live.unwrap_or(0)).max(1),
         loops: most(|row| row.loop_depth).min(MOST_LOOP_BARS),
     };
@@ -64,6 +71,8 @@ pub fn annotated(
 
 struct Gutter {
     digits: usize,
+    /// 0 without a run.
+    run_digits: usize,
     most_live: u32,
     loops: u32,
 }
@@ -83,7 +92,16 @@ impl Gutter {
             "│".repeat(depth)
         };
         let parts = [
-            (format!("{line:>0$} {live:>1$} ", self.digits, self.most_live.to_string().len()), DIM),
+            (format!("{line:>0$}", self.digits), DIM),
+            (
+                format!(
+                    "{:>1$}",
+                    row.runs.map(|runs| grouped(runs) + "×").unwrap_or_default(),
+                    self.run_digits
+                ),
+                Style::new(),
+            ),
+            (format!(" {live:>0$} ", self.most_live.to_string().len()), DIM),
             (format!("{bar:0$}", BAR_WIDTH as usize), ACCENT.remove_all_effects()),
             ((if row.is_peak { "◀" } else { " " }).to_owned(), BAD),
             (format!("{loops:0$} ", self.loops as usize), DIM),

@@ -85,4 +85,8 @@ fn write_change(page: &mut Page, kernel: &KernelDiff, change: &Change, options: 
         let label = format!("{:INDENT$}{label}: ", "");
         page.put(&label, DIM).wrapped(label.len(), text, Style::new());
     }
+    change
+        .finding
+        .iter()
+        .for_each(|finding| super::muda::write_details(page, &" ".repeat(INDENT + 1), finding));
 }

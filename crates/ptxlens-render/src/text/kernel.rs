@@ -3,7 +3,7 @@
 use ptxlens_report::{BlockSource, Control, KernelReport, Peak, Setting, Vocabulary};
 
 use super::page::{ACCENT, BAD, DIM, GOOD, Grade, Page, WARN};
-use super::{TextOptions, exact, memory, muda, occupancy, performance};
+use super::{TextOptions, exact, memory, muda, occupancy, performance, run};
 use crate::figures::{block, shared_bytes};
 use crate::name::{Name, whole_name};
 use crate::words::{grouped, listed, place};
@@ -15,14 +15,25 @@ const MOST_NAME_LINES: usize = 3;
 
 pub(super) fn write(page: &mut Page, kernel: &KernelReport, options: &TextOptions) {
     header(page, kernel);
-    figures(page, kernel);
+    let Some(executed) = &kernel.run else {
+        figures(page, kernel);
+        return muda::write(page, kernel, options);
+    };
+    run::write_printed(page, executed);
+    if options.all {
+        figures(page, kernel);
+    } else if !kernel.failed_run() {
+        super::work::write(page, kernel);
+    }
     muda::write(page, kernel, options);
+    run::write_verdict(page, kernel, executed);
 }
 
 /// A kernel's launch and figures as plain text, without its name or its findings.
 pub(crate) fn summary(kernel: &KernelReport, vocabulary: Vocabulary) -> String {
     let mut page = Page::new(&TextOptions { width: 140, vocabulary, ..TextOptions::default() });
     launch(&mut page, kernel);
+    kernel.run.iter().for_each(|executed| run::write_verdict(&mut page, kernel, executed));
     figures(&mut page, kernel);
     page.text
 }

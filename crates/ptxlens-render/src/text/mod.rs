@@ -9,6 +9,7 @@ mod muda;
 mod occupancy;
 mod page;
 mod performance;
+mod run;
 mod snippet;
 mod table;
 mod work;

@@ -109,4 +109,11 @@ fn write_finding(page: &mut Page, kernel: &KernelReport, finding: &Finding, opti
         page.put(&format!("{gutter} = "), ACCENT).put(&format!("{label}: "), BOLD);
         page.wrapped(gutter.len() + label.len() + 5, &text, Style::new());
     }
+    write_details(page, &gutter, finding);
+}
+
+pub(super) fn write_details(page: &mut Page, gutter: &str, finding: &Finding) {
+    for line in &finding.details {
+        page.put(&format!("{gutter} | "), ACCENT).plain(line).end_line();
+    }
 }

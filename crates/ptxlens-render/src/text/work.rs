@@ -1,7 +1,7 @@
 //! The section on work: a bar for each resource, and where the cycles go.
 
 use owo_colors::Style;
-use ptxlens_report::{Control, KernelReport, Setting, Work, WorkScope, WorkSource};
+use ptxlens_report::{Control, Counts, KernelReport, Setting, Work, WorkScope, WorkSource};
 
 use super::page::{ACCENT, Page};
 use crate::words::{decimal, listed, percent, place};
@@ -27,6 +27,9 @@ pub(super) fn write(page: &mut Page, kernel: &KernelReport) {
         "Cycles",
         &format!("at least {mark}{} for {scope}, on the {}", whole(work.cycles), work.gpu),
     );
+    if work.source == WorkSource::Executed {
+        page.field("Counted", &counted(&work.counts));
+    }
     if work.cycles > 0.0 {
         page.field("Bottleneck", work.bound.title());
     }
@@ -60,6 +63,21 @@ pub(super) fn write(page: &mut Page, kernel: &KernelReport) {
     for (index, note) in assumed_sizes(page, kernel, work).iter().chain(&work.notes).enumerate() {
         page.field(if index == 0 { "Assumed" } else { "" }, note);
     }
+}
+
+fn counted(counts: &Counts) -> String {
+    let traffic = [
+        (counts.global_load_sectors, "sectors loaded"),
+        (counts.global_store_sectors, "sectors stored"),
+        (counts.shared_load_wavefronts, "wavefronts of shared loads"),
+        (counts.shared_store_wavefronts, "wavefronts of shared stores"),
+    ];
+    let traffic = traffic
+        .into_iter()
+        .filter(|it| it.0 > 0.0)
+        .map(|(count, what)| format!(", {} {what}", whole(count)));
+    format!("~{} machine instructions", whole(counts.warp_instructions))
+        + &traffic.collect::<String>()
 }
 
 fn whole(cycles: f64) -> String {

@@ -23,6 +23,7 @@ mod report;
 mod safetensors;
 mod stream;
 mod tensor_file;
+mod whole;
 
 use std::path::Path;
 
@@ -30,6 +31,7 @@ pub use error::FileError;
 pub use hint::Hint;
 pub use report::{FileComparison, Outcome, TensorComparison};
 use tensor_file::TensorFile;
+pub use whole::Tensor;
 
 use crate::engine::compare_sources;
 use crate::visitor::Unwatched;

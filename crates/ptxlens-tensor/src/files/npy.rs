@@ -66,25 +66,45 @@ pub(super) fn read(
     Ok(array)
 }
 
+/// `V2` and `f1` are what ml_dtypes' bfloat16 and float8_e5m2 are saved as.
+const TYPES: [(&str, DType); 17] = [
+    ("f8", DType::F64),
+    ("f4", DType::F32),
+    ("f2", DType::F16),
+    ("V2", DType::BF16),
+    ("f1", DType::F8E5M2),
+    ("i1", DType::I8),
+    ("i2", DType::I16),
+    ("i4", DType::I32),
+    ("i8", DType::I64),
+    ("u1", DType::U8),
+    ("u2", DType::U16),
+    ("u4", DType::U32),
+    ("u8", DType::U64),
+    ("b1", DType::Bool),
+    ("?", DType::Bool),
+    ("c8", DType::Complex64),
+    ("c16", DType::Complex128),
+];
+
+/// All that comes before the data of a row-major array. numpy itself cannot load `f1`, so both fp8 types are `V1`.
+pub(super) fn header(dtype: DType, shape: &[usize]) -> Vec<u8> {
+    const ALIGNMENT: usize = 64;
+    let code =
+        TYPES.iter().find(|it| it.1 == dtype && dtype != DType::F8E5M2).map_or("V1", |it| it.0);
+    let order = if cfg!(target_endian = "big") { '>' } else { '<' };
+    let lengths: String = shape.iter().map(|length| format!("{length},")).collect();
+    let dictionary =
+        format!("{{'descr': '{order}{code}', 'fortran_order': False, 'shape': ({lengths})}}");
+    let before = MAGIC.len() + 4;
+    let width = (before + dictionary.len() + 1).next_multiple_of(ALIGNMENT) - before - 1;
+    [MAGIC, &[1, 0], &(width as u16 + 1).to_le_bytes(), format!("{dictionary:width$}\n").as_bytes()]
+        .concat()
+}
+
 fn dtype(descr: &str, hints: &FileOptions) -> Result<DType, FileError> {
     Ok(match descr.trim_start_matches(['<', '>', '|', '=']) {
-        "f8" => DType::F64,
-        "f4" => DType::F32,
-        "f2" => DType::F16,
-        // What ml_dtypes' bfloat16 and float8_e5m2 are saved as.
-        "V2" => DType::BF16,
-        "f1" => DType::F8E5M2,
-        "i1" => DType::I8,
-        "i2" => DType::I16,
-        "i4" => DType::I32,
-        "i8" => DType::I64,
-        "u1" => DType::U8,
-        "u2" => DType::U16,
-        "u4" => DType::U32,
-        "u8" => DType::U64,
-        "b1" | "?" => DType::Bool,
-        "c8" => DType::Complex64,
-        "c16" => DType::Complex128,
+        code if let Some(&(_, dtype)) = TYPES.iter().find(|it| it.0 == code) => dtype,
         "V1" => hints.dtype.filter(|dtype| dtype.size() == 1).ok_or_else(|| {
             FileError::Unsupported(format!(
                 "numpy saves several one-byte types as {descr}: name this one, as with {}",

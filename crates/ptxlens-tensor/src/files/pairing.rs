@@ -67,6 +67,30 @@ pub(super) fn pair(
     }
 }
 
+/// The entry of a file's only tensor, or of the one that `hints` names.
+pub(super) fn choose(file: &TensorFile, hints: &FileOptions) -> Result<usize, Error> {
+    let named: BTreeMap<_, _> = file
+        .entries
+        .iter()
+        .enumerate()
+        .filter_map(|(index, entry)| Some((entry.name.as_deref()?, index)))
+        .collect();
+    let path = file.path.to_string_lossy();
+    let problem = match (hints.tensor.as_deref(), file.entries.len()) {
+        (None, 1) => return Ok(0),
+        (Some(wanted), _) if let Some(&index) = named.get(wanted) => return Ok(index),
+        (_, 0) => "holds no tensor".to_owned(),
+        (Some(_), _) if named.is_empty() => "holds one array, which has no name".to_owned(),
+        (Some(wanted), _) => format!("has no tensor named {wanted:?}: {}", available(&named)),
+        (None, _) => format!(
+            "has several tensors, so pick one, as with {}: {}",
+            hints.name(Hint::Tensor),
+            available(&named)
+        ),
+    };
+    Err(Error::Selection(format!("{} {problem}", Plain(&path))))
+}
+
 fn available<T>(named: &BTreeMap<&str, T>) -> String {
     let shown: Vec<String> =
         named.keys().take(SHOWN_NAMES).map(|name| format!("{name:?}")).collect();

@@ -12,11 +12,10 @@ use anyhow::{Result, bail};
 use ptxlens_project::{KernelFilter, Outcome, Project, analyze_paths};
 use ptxlens_report::Report;
 
-use self::exact::ExactFlags;
+pub use self::exact::ExactFlags;
 use self::launch::LaunchFlags;
 pub use self::launch::check_gpu;
-pub use self::rules::Denied;
-use self::rules::RuleFlags;
+pub use self::rules::{Denied, RuleFlags};
 use crate::messages;
 use crate::vocabulary::FLAGS;
 
@@ -68,10 +67,7 @@ impl Analysing {
     }
 
     pub fn on_threads<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T> {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(self.jobs.map_or(0, NonZeroUsize::get))
-            .build()?;
-        Ok(pool.install(work))
+        on_threads(self.jobs, work)
     }
 
     pub fn config_file(&self) -> Option<PathBuf> {
@@ -85,11 +81,22 @@ impl Analysing {
         settings.options.vocabulary = FLAGS;
         self.launch.apply(settings)?;
         settings.kernel = self.kernel.as_deref().map(KernelFilter::new);
-        settings.progress = messages::progress_bar();
+        (settings.progress, settings.run_progress) =
+            (messages::progress_bar("modules"), messages::progress_bar("blocks"));
         settings.exact = self.exact.source()?;
         self.rules.apply(&mut project)?;
         Ok(project)
     }
+}
+
+/// On all cores, unless `jobs` says otherwise.
+pub fn on_threads<T: Send>(
+    jobs: Option<NonZeroUsize>,
+    work: impl FnOnce() -> T + Send,
+) -> Result<T> {
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, NonZeroUsize::get)).build()?;
+    Ok(pool.install(work))
 }
 
 fn warn_of_unmodelled(report: &Report) {

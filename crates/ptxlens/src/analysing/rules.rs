@@ -68,6 +68,7 @@ impl Denied {
             let reads = |dependency| is_named && rule.depends_on().contains(&dependency);
             let why = match () {
                 () if levels.get(&rule) == Some(&None) => "it is switched off",
+                () if is_named && rule.needs_run() => "only `ptxlens run` finds it",
                 () if kernel.unchecked_rules.iter().any(|it| it == rule.name()) => {
                     "the analysis reached a budget"
                 }

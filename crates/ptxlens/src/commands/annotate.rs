@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use ptxlens_project::{open_report, restore_detail};
 use ptxlens_render::cli::whole_name;
 use ptxlens_render::{View, annotated};
-use ptxlens_report::{KernelReport, SCHEMA_VERSION};
+use ptxlens_report::{KernelReport, Report, SCHEMA_VERSION};
 use serde_json::json;
 
 use crate::analysing::Analysing;
@@ -19,7 +20,7 @@ const MOST_CHOICES: usize = 40;
     after_help = "Example:\n  ptxlens annotate kernels.ptx --kernel transpose --block 32x32 --source"
 )]
 pub struct Annotate {
-    /// A PTX file, a binary, a folder, or - for standard input
+    /// A PTX file, a binary, a folder, - for standard input, or a saved report, such as a run's
     path: PathBuf,
     /// Show only the source lines, with the facts of their instructions rolled up
     #[arg(long)]
@@ -35,9 +36,8 @@ pub struct Annotate {
 
 impl Annotate {
     pub fn run(self) -> Result<Status> {
-        let outcome = self.analysing.analyze(std::slice::from_ref(&self.path), true)?;
-        let status = Status::after(&outcome.failures);
-        let kernel = match &outcome.report.kernels[..] {
+        let (report, status) = self.report()?;
+        let kernel = match &report.kernels[..] {
             [] if status == Status::Failed => return Ok(status),
             [] => bail!("{} holds no kernels", self.path.display()),
             [only] => only,
@@ -60,9 +60,23 @@ impl Annotate {
             "--source needs line information: compile with -lineinfo"
         );
         let mut options = self.destination.text_options();
-        options.source_lines = ptxlens_project::source_lines(&outcome.report);
+        options.source_lines = ptxlens_project::source_lines(&report);
         let view = if self.source { View::Source } else { View::Ptx };
         self.destination.write_text(&annotated(kernel, detail, view, &options)).map(|()| status)
+    }
+
+    fn report(&self) -> Result<(Report, Status)> {
+        if self.path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("json")) {
+            let outcome = self.analysing.analyze(std::slice::from_ref(&self.path), true)?;
+            return Ok((outcome.report, Status::after(&outcome.failures)));
+        }
+        let filter = self.analysing.project()?.settings.kernel;
+        let mut report =
+            open_report(&self.path, filter.as_ref()).map_err(ptxlens_project::Error::from)?;
+        if let [only] = &mut report.kernels[..] {
+            restore_detail(only, &self.path).map_err(ptxlens_project::Error::from)?;
+        }
+        Ok((report, Status::Done))
     }
 }
 

@@ -10,6 +10,7 @@ mod explain;
 mod extract;
 mod init;
 mod occupancy;
+mod run;
 
 use anyhow::Result;
 
@@ -19,6 +20,7 @@ use crate::Status;
 pub enum Command {
     Analyze(analyze::Analyze),
     Annotate(annotate::Annotate),
+    Run(run::RunKernel),
     Diff(diff::Diff),
     Check(check::Check),
     Init(init::Init),
@@ -34,6 +36,7 @@ impl Command {
         match self {
             Self::Analyze(command) => command.run(),
             Self::Annotate(command) => command.run(),
+            Self::Run(command) => command.run(),
             Self::Diff(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Init(command) => command.run(),

@@ -12,7 +12,7 @@ mod modifiers;
 
 use ptxlens_parser::{Class, Mnemonic, Opcode, Type};
 
-use self::modifiers::Modifiers;
+pub use self::modifiers::Modifiers;
 use super::FloatOp::{Max, Min};
 use super::{Float, Scalar};
 

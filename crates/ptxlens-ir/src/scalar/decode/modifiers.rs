@@ -4,9 +4,11 @@ use ptxlens_parser::{Keyword, Mnemonic, Modifier, Rounding, Type};
 
 use super::Unsupported;
 
-pub(super) struct Modifiers<'a>(Vec<Modifier<'a>>);
+/// A decoder takes those that its form allows, and [`finish`](Self::finish) refuses the rest.
+pub struct Modifiers<'a>(Vec<Modifier<'a>>);
 
 impl<'a> Modifiers<'a> {
+    /// All those of an instruction.
     pub fn of(mnemonic: &Mnemonic<'a>) -> Self {
         Self(mnemonic.modifiers().to_vec())
     }
@@ -19,6 +21,7 @@ impl<'a> Modifiers<'a> {
         Some(value)
     }
 
+    /// Takes a keyword, if it is there.
     pub fn take(&mut self, keyword: Keyword) -> bool {
         self.choose(&[(keyword, ())]).is_some()
     }
@@ -67,6 +70,7 @@ impl<'a> Modifiers<'a> {
         }
     }
 
+    /// Fails if any is left.
     pub fn finish(self) -> Result<(), Unsupported> {
         self.0.first().map_or(Ok(()), |left| Err(Unsupported::Modifier(left.to_string())))
     }

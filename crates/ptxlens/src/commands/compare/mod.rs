@@ -8,10 +8,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use ptxlens_tensor::files::{FileComparison, FileOptions, compare_files_with};
-use ptxlens_tensor::{DType, Listing, MaxMismatches, Options, Slice, Visitor};
+use ptxlens_tensor::{DType, Listing, Options, Visitor};
 
 use self::run::Run;
 use crate::output::{Destination, Format};
+use crate::tolerance::ToleranceFlags;
 use crate::{Status, vocabulary};
 
 const AFTER_HELP: &str = "\
@@ -30,24 +31,6 @@ pub struct Compare {
     actual: PathBuf,
     /// The reference, in any of the same formats
     expected: PathBuf,
-    /// Pass when |a - e| <= max(E, E * |e|)
-    #[arg(long, value_name = "E", allow_hyphen_values = true, help_heading = "Tolerance")]
-    epsilon: Option<f64>,
-    /// Pass when |a - e| <= A + R * |e|. Alone, it takes A as 0
-    #[arg(long, value_name = "R", allow_hyphen_values = true, help_heading = "Tolerance")]
-    rtol: Option<f64>,
-    /// See --rtol. Alone, it takes R as 0
-    #[arg(long, value_name = "A", allow_hyphen_values = true, help_heading = "Tolerance")]
-    atol: Option<f64>,
-    /// Pass when at most N representable values apart
-    #[arg(long, value_name = "N", allow_hyphen_values = true, help_heading = "Tolerance")]
-    ulps: Option<u64>,
-    /// Let each tensor have so many mismatches: a count, or a share such as 0.1%
-    #[arg(long, value_name = "N|P%", allow_hyphen_values = true, help_heading = "Tolerance")]
-    max_mismatches: Option<MaxMismatches>,
-    /// Compare this window only, such as 0:2,:,4:8 (ends are exclusive)
-    #[arg(long, value_name = "RANGES", allow_hyphen_values = true)]
-    slice: Option<Slice>,
     /// Compare this tensor only
     #[arg(long, value_name = "NAME")]
     tensor: Option<String>,
@@ -60,6 +43,8 @@ pub struct Compare {
     /// Stop at the first mismatch that fails a tensor
     #[arg(long)]
     fail_fast: bool,
+    #[command(flatten)]
+    tolerance: ToleranceFlags,
     /// List elements with their delta and tolerance
     #[arg(long, value_name = "WHICH", help_heading = "Output")]
     print: Option<Print>,
@@ -110,13 +95,7 @@ impl Compare {
     }
 
     fn compare(&self, visitor: &mut dyn Visitor) -> Result<FileComparison, ptxlens_tensor::Error> {
-        let mut options = Options::new().fail_fast(self.fail_fast);
-        options = self.epsilon.into_iter().fold(options, Options::epsilon);
-        options = self.rtol.into_iter().fold(options, Options::rtol);
-        options = self.atol.into_iter().fold(options, Options::atol);
-        options = self.ulps.into_iter().fold(options, Options::ulps);
-        options = self.max_mismatches.into_iter().fold(options, Options::max_mismatches);
-        options = self.slice.iter().cloned().fold(options, Options::slice);
+        let options = self.tolerance.options(Options::new()).fail_fast(self.fail_fast);
         let mut files = FileOptions::new().vocabulary(vocabulary::hint);
         files = self.tensor.iter().fold(files, FileOptions::tensor);
         files = self.dtype.into_iter().fold(files, FileOptions::dtype);

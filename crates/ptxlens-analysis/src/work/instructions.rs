@@ -1,0 +1,68 @@
+//! What each run of an instruction asks for, apart from its traffic to global and shared memory.
+
+use ptxlens_ir::index::Table;
+use ptxlens_parser::StateSpace;
+use ptxlens_report::{Counts, Unit, build};
+
+use super::issue::{Issue, issues};
+use crate::code::{InstId, Kind};
+use crate::dataflow::indexed_locals;
+use crate::facts::Facts;
+use crate::launch::Setup;
+use crate::memory::{Merge, Merges};
+use crate::roofline::{Arithmetic, arithmetic};
+
+pub(super) struct Instructions {
+    issues: Table<InstId, Issue>,
+    /// Whether private arrays stay in memory. ptxas keeps those with constant indices in registers.
+    has_local_memory: bool,
+}
+
+impl Instructions {
+    pub(super) fn new(facts: &Facts<'_>, setup: &Setup, merges: &Merges) -> Self {
+        let mut issues = issues(facts);
+        for (id, _) in merges.iter().filter(|(_, merge)| matches!(merge, Merge::Follower(_))) {
+            issues[facts.sites[id].inst] = Issue::default();
+        }
+        Self {
+            issues,
+            has_local_memory: setup.is_debug || !indexed_locals(&facts.program).is_empty(),
+        }
+    }
+
+    /// For so many runs by warps and by threads. `None` if ptxas makes nothing of it.
+    pub(super) fn counts(
+        &self,
+        facts: &Facts<'_>,
+        id: InstId,
+        warps: f64,
+        threads: f64,
+    ) -> Option<Counts> {
+        let code = &facts.program.code;
+        let (inst, issue) = (&code.insts[id], self.issues[id]);
+        let is_local = matches!(inst.op.kind, Kind::Load | Kind::Store)
+            && inst.op.space.or(facts.spaces.of(code.source(inst, 0))) == Some(StateSpace::Local);
+        if issue.total == 0 || is_local && !self.has_local_memory {
+            return None;
+        }
+        let mut counts = build!(Counts {
+            warp_instructions: warps * f64::from(issue.total),
+            f32_instructions: warps * f64::from(issue.f32),
+            f64_instructions: warps * f64::from(issue.f64),
+            f16_instructions: warps * f64::from(issue.f16),
+            special_instructions: warps * f64::from(issue.special),
+        });
+        if let Arithmetic::Float(unit, flops) = arithmetic(inst) {
+            counts.flops = threads * flops;
+            if !matches!(unit, Unit::F16 | Unit::F32 | Unit::F64) {
+                counts.tensor_flops.insert(unit, counts.flops);
+            }
+        }
+        if is_local || matches!(inst.op.kind, Kind::Shuffle | Kind::Texture) {
+            let bytes = inst.mnemonic.filter(|_| is_local).and_then(|it| it.access_bytes());
+            counts.memory_requests = warps;
+            counts.other_wavefronts = warps * f64::from(bytes.unwrap_or(4).div_ceil(4));
+        }
+        Some(counts)
+    }
+}
