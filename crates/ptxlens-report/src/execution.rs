@@ -19,7 +19,7 @@ records! {
         pub serial_updates: u64,
         /// Whether a trap or a deadlock ended a launch before all its blocks had run.
         pub is_cut_short: bool,
-        /// What went wrong, in the order of the code.
+        /// What went wrong. Of two of one kind, the first says more.
         pub defects: Vec<Defect>,
         /// What was not checked, and why.
         pub notes: Vec<String>,

@@ -44,7 +44,8 @@ pub(crate) fn observed<'c, 'k: 'c, V>(
         let (source, called_from) = chain_of(&defect.place);
         let lines: Vec<_> =
             source.iter().chain(&called_from).map(|at| (at.file.clone(), at.line)).collect();
-        let key = (defect.kind, &defect.subject, lines);
+        let is_told_apart = defect.kind != DefectKind::DataRace || defect.is_harmless;
+        let key = (defect.kind, is_told_apart.then_some(&defect.subject), lines);
         if let Some(&index) = by_line.get(&key) {
             let (finding, _): &mut (Finding, _) = &mut findings[index];
             (finding.copies, finding.occurrences) =

@@ -2,6 +2,7 @@
 
 use ptxlens_report::DefectKind;
 
+/// Of two races at one line, the cure of the earlier here is the one to name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Fault {
     Overrun,
@@ -15,11 +16,11 @@ pub(crate) enum Fault {
     UndefinedOutput,
     UndefinedTotal,
     UndefinedMbarrier,
-    WarpRace,
-    SharedRace,
-    GlobalRace,
-    GridRace,
     CopyRace,
+    GridRace,
+    GlobalRace,
+    SharedRace,
+    WarpRace,
     EqualStores,
     DivergentBarrier,
     BarrierDeadlock,

@@ -80,7 +80,13 @@ impl Defects {
     }
 
     pub(crate) fn finish(self, program: &Program) -> Vec<Defect> {
-        let defects = self.0.into_values().map(|Seen { first, description, count, .. }| {
+        let mut all: Vec<_> = self.0.into_values().collect();
+        // Threads that meet at the wrong barriers race too, and mending the barrier ends that.
+        if all.iter().any(|seen| seen.first.fault == Fault::DivergentBarrier) {
+            all.retain(|seen| !matches!(seen.first.fault, Fault::WarpRace | Fault::SharedRace));
+        }
+        all.sort_by_key(|seen| seen.first.fault);
+        let defects = all.into_iter().map(|Seen { first, description, count, .. }| {
             let wording = first.fault.wording();
             build!(Defect {
                 kind: wording.kind,
@@ -94,8 +100,6 @@ impl Defects {
                 count,
             })
         });
-        let mut defects: Vec<_> = defects.collect();
-        defects.sort_by_key(|defect| defect.place.offset);
-        defects
+        defects.collect()
     }
 }

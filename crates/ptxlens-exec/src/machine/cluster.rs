@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::access::{Footprint, Releases};
+use super::access::{Footprint, QuietReads, Releases};
 use super::barrier::{Barriers, ClusterBarrier};
 use super::mbarrier::Phases;
 use super::warp::{Frame, Group, Wait, Warp};
@@ -35,6 +35,7 @@ pub(super) struct Cta {
     pub(super) shared: Vec<u8>,
     pub(super) unwritten: Unwritten,
     pub(super) shadow: Shadow,
+    pub(super) quiet: QuietReads,
     pub(super) releases: Releases,
     pub(super) barriers: Barriers,
     /// By their offsets.
@@ -78,6 +79,7 @@ impl Cta {
         self.shared.resize(setup.shared_end as usize, 0);
         if setup.tracks_undefined {
             self.unwritten = Unwritten::all(self.shared.len());
+            self.quiet.start(self.shared.len());
         }
         (self.releases, self.barriers) = Default::default();
         self.mbarriers.clear();

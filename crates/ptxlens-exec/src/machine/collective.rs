@@ -16,6 +16,9 @@ use crate::lanes::{
 };
 use crate::program::op::{Collective, CollectiveKind, Op};
 
+/// The source of a shuffle that is out of range.
+const NONE: u32 = LANES as u32;
+
 /// Lanes that have reached one instruction.
 #[derive(Clone, Copy)]
 struct Party<'p> {
@@ -246,14 +249,24 @@ impl Meeting {
         })
     }
 
+    #[inline(always)]
+    fn source_lanes(&self, mode: ShuffleMode) -> Row {
+        row(|lane| {
+            mode.source_lane(lane as u32, self.controls[0][lane], self.controls[1][lane])
+                .unwrap_or(NONE)
+        })
+    }
+
     /// With the shuffle's `pc`, it works out what is undefined too.
     #[inline(always)]
     fn shuffle(&self, mode: ShuffleMode, mask: Mask, pc: Option<u32>) -> Results {
-        const NONE: u32 = LANES as u32;
-        let chosen = row(|lane| {
-            mode.source_lane(lane as u32, self.controls[0][lane], self.controls[1][lane])
-                .unwrap_or(NONE)
-        });
+        // A loop for each mode has no branch, and is vectorised.
+        let chosen = match mode {
+            ShuffleMode::Up => self.source_lanes(ShuffleMode::Up),
+            ShuffleMode::Down => self.source_lanes(ShuffleMode::Down),
+            ShuffleMode::Butterfly => self.source_lanes(ShuffleMode::Butterfly),
+            ShuffleMode::Index => self.source_lanes(ShuffleMode::Index),
+        };
         let sources = row(|lane| if chosen[lane] == NONE { lane as u32 } else { chosen[lane] });
         let values = row(|lane| self.value[0][sources[lane] as usize % LANES]);
         let mut results = Results {

@@ -165,11 +165,9 @@ impl Core<'_, '_, '_> {
                     .with(Record::WRITES);
                 for lane in lanes(mask) {
                     let offset = SharedTag::of(addresses[lane]).offset(addresses[lane]) as usize;
-                    self.block_mut().shadow.replace(
-                        record.with(lane as u64),
-                        offset,
-                        bytes as usize,
-                    );
+                    let block = self.block_mut();
+                    block.shadow.replace(record.with(lane as u64), offset, bytes as usize);
+                    block.quiet.land(offset, block.now(layout));
                 }
             }
             Effect::Ends(engine, moment) => {

@@ -43,6 +43,15 @@ impl Unwritten {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn has_any(&self, range: Range<usize>) -> bool {
+        let mut any = 0;
+        for (index, bits) in words(range) {
+            any |= self.0.get(index).map_or(0, |word| word & bits);
+        }
+        any != 0
+    }
+
     /// The first of these bytes that is not defined.
     pub(crate) fn first_in(&self, range: Range<usize>) -> Option<usize> {
         let known =
@@ -60,6 +69,7 @@ fn ones(count: usize) -> u64 {
 }
 
 /// The words that a range of bytes has bits in, with those bits.
+#[inline(always)]
 fn words(Range { start, end }: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
     (start / 64..end.div_ceil(64)).map(move |index| {
         (index, ones((end - index * 64).min(64)) & !ones(start.saturating_sub(index * 64)))

@@ -110,7 +110,9 @@ impl<F: FnMut(Conflict)> Check<'_, F> {
         }
         let [latest, furthest] = [&page.latest, &page.furthest]
             .map(|list| list.get(at / 4).copied().unwrap_or_default());
-        if (own.0 | latest.0 | furthest.0) & Record::WRITES != 0 {
+        let are_past =
+            self.observer.is_behind_barrier(latest) && self.observer.is_behind_barrier(furthest);
+        if (own.0 | latest.0 | furthest.0) & Record::WRITES != 0 && !are_past {
             self.compare(
                 [latest, furthest],
                 own,

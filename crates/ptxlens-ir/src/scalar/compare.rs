@@ -58,6 +58,23 @@ impl Compare {
         let with_complement = |p: bool| Outcome { value: p.into(), flag: !p };
         let relations = Relations::accepted_by(self.test);
         match self.combine {
+            // In 32 bits, a vector holds twice the lanes.
+            None if is_plain && self.source == Type::F32 && !self.flush => {
+                v.visit_with_flag(move |sources: [u64; 2]| {
+                    let [a, b] = sources.map(|bits| f32::from_bits(bits as u32));
+                    with_complement(
+                        relations.ordered(a, b) | relations.unordered & (a.is_nan() | b.is_nan()),
+                    )
+                })
+            }
+            None if is_plain && self.source.is_integer() && self.source.bits() == 32 => {
+                let bias = u32::from(!self.source.is_signed()) << 31;
+                v.visit_with_flag(move |[a, b]| {
+                    with_complement(
+                        relations.ordered((a as u32 ^ bias) as i32, (b as u32 ^ bias) as i32),
+                    )
+                })
+            }
             None if is_plain && self.source.is_float() => {
                 let (format, flush) = (Format::of(self.source), self.flush);
                 v.visit_with_flag(move |[a, b]| {
@@ -137,7 +154,7 @@ impl Relations {
     }
 
     #[inline]
-    fn ordered<T: Ord>(self, a: T, b: T) -> bool {
+    fn ordered<T: PartialOrd>(self, a: T, b: T) -> bool {
         (self.less & (a < b)) | (self.equal & (a == b)) | (self.greater & (a > b))
     }
 }

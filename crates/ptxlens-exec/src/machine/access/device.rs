@@ -102,11 +102,10 @@ impl<'m> Device<'m> {
         let (bytes, unwritten) = self.memory.buffers[buffer].parts_mut();
         // What a run without the check writes must count as defined in a later one with it.
         let unwritten = (setup.tracks_undefined || request.access.writes()).then_some(unwritten);
-        let changed = payload.map_or(
-            0,
-            #[inline(always)]
-            |payload| request.perform(bytes, unwritten, payload, true),
-        );
+        let changed = match payload {
+            Some(payload) => request.perform(bytes, unwritten, payload, true),
+            None => 0,
+        };
         if actor.moment.is_some() {
             for clash in actor.check(
                 setup,
@@ -144,7 +143,7 @@ impl<'m> Device<'m> {
         calls: &impl Fn() -> Calls,
     ) {
         let access = &request.access;
-        for lane in lanes(request.leaders) {
+        for lane in lanes(request.shape.leaders) {
             let (offset, unwritten) =
                 (request.offset(lane), &mut self.memory.buffers[buffer].unwritten);
             if unwritten.get(offset, access.bytes) != 0 {

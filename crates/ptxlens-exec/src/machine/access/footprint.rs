@@ -2,9 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Port;
-use super::pattern::LINE_BYTES;
-use super::request::Request;
+use super::pattern::{LINE_BYTES, PatternId};
+use super::{Access, Port};
 use crate::machine::{Core, Step, Stop};
 
 /// The bytes of each line that it has read, and those that it has written.
@@ -35,21 +34,12 @@ impl Core<'_, '_, '_> {
     pub(super) fn count_global(
         &mut self,
         buffer: usize,
-        request: &mut Request,
+        access: &Access,
+        pattern: PatternId,
         address: u64,
     ) -> Step {
-        let (machine, site, is_write) =
-            (&mut *self.machine, request.access.site, request.access.writes());
-        let pattern = machine.patterns.find(
-            self.setup.program,
-            &mut machine.tally,
-            &request.access,
-            Some(address as u32),
-            &request.offsets,
-            request.mask,
-        );
-        pattern.hits += 1;
-        request.follow(pattern);
+        let (machine, site, is_write) = (&mut *self.machine, access.site, access.writes());
+        let pattern = &machine.patterns[pattern];
         let reads_frozen = !is_write && matches!(self.port, Port::Frozen(..));
         for &(delta, bytes) in &pattern.lines {
             let low = (address as u32).wrapping_add((delta as u32).wrapping_mul(LINE_BYTES));

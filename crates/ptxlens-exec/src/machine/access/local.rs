@@ -1,22 +1,58 @@
 //! Accesses that no other thread can disturb: to a thread's stack, to constants and to the kernel's parameters.
 
-use super::Action;
 use super::place::{Home, Place};
-use super::request::{Request, updated};
-use crate::lanes::{ALL, LANES, are_equal, blend, bytes_of_lane, lane_with_bytes, lanes, whole};
+use super::request::{Request, Shape, updated};
+use super::{Access, Action, Addresses};
+use crate::lanes::{
+    ALL, LANES, Mask, are_equal, blend, bytes_of_lane, first, has, lane_with_bytes, lanes, row,
+    whole,
+};
 use crate::machine::Core;
 use crate::machine::registers::Origin;
+use crate::memory::Unwritten;
 
 impl Core<'_, '_, '_> {
-    pub(super) fn access_private(&mut self, place: &Place, request: &Request) {
-        let bytes = match place.home {
-            Home::Constant(buffer) => self.port.device().memory.buffers[buffer].bytes(),
-            Home::Parameters => self.setup.launch.arguments,
-            _ => return self.access_stack(place.start, request),
-        };
-        request.read(bytes, None, &mut self.machine.payload);
+    /// Gives the lanes of `rest` that are in the first one's array.
+    pub(super) fn access_private(
+        &mut self,
+        access: &Access,
+        addresses: &Addresses,
+        place: &Place,
+        rest: Mask,
+    ) -> Mask {
+        self.setup.vectors.run(
+            #[inline(always)]
+            || {
+                let (mask, lead) =
+                    (place.neighbours(addresses, access.bytes, rest), addresses.low[first(rest)]);
+                let offsets = row(|lane| {
+                    (place.offset as u32).wrapping_add(if has(mask, lane) {
+                        addresses.low[lane].wrapping_sub(lead)
+                    } else {
+                        0
+                    })
+                });
+                let request =
+                    &Request { access: *access, mask, start: 0, offsets, shape: Shape::default() };
+                match place.home {
+                    Home::Constant(buffer) => request.read(
+                        self.port.device().memory.buffers[buffer].bytes(),
+                        Some(&Unwritten::default()),
+                        &mut self.machine.payload,
+                    ),
+                    Home::Parameters => request.read(
+                        self.setup.launch.arguments,
+                        Some(&Unwritten::default()),
+                        &mut self.machine.payload,
+                    ),
+                    _ => self.access_stack(place.start, request),
+                }
+                mask
+            },
+        )
     }
 
+    #[inline(always)]
     fn access_stack(&mut self, first_row: usize, request: &Request) {
         let Request { access, mask, offsets, .. } = request;
         let is_by_rows = access.bytes >= 4 && are_equal(offsets, &[offsets[0]; LANES]);

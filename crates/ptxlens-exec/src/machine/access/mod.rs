@@ -8,6 +8,7 @@ mod log;
 mod pattern;
 mod payload;
 mod place;
+mod quiet;
 mod races;
 mod releases;
 mod request;
@@ -15,16 +16,18 @@ mod request;
 pub(crate) use self::device::Device;
 pub(super) use self::footprint::Footprint;
 pub(crate) use self::log::Log;
+use self::pattern::PatternId;
 pub(super) use self::pattern::Patterns;
 pub(super) use self::payload::{Payload, Plane};
-use self::place::Home;
+use self::place::{Home, Place};
+pub(super) use self::quiet::QuietReads;
 use self::races::Actor;
 pub(super) use self::releases::Releases;
 use self::request::Request;
 use super::registers::{Origin, Source};
 use super::{Core, Step, Stop};
 use crate::defects::Fault;
-use crate::lanes::{LANES, Mask, Row, ballot, first, has, join, row};
+use crate::lanes::{LANES, Mask, Row, are_equal, ballot, first, join, row};
 use crate::memory::address::{CONST_WINDOW, LOCAL_WINDOW, SHARED_WINDOW, SharedTag};
 use crate::program::op::{Address, Ordering, Space, Update};
 
@@ -183,7 +186,7 @@ impl Core<'_, '_, '_> {
         addresses: &Addresses,
         active: Mask,
     ) -> Step<Mask> {
-        let (Addresses { low, high, .. }, mut rest, mut done) = (addresses, active, [0; 3]);
+        let (mut rest, mut done) = (active, [0; 3]);
         while rest != 0 {
             let lead = first(rest);
             let (space, address) = (addresses.space_of(lead), addresses.get(lead));
@@ -195,56 +198,79 @@ impl Core<'_, '_, '_> {
                 rest &= rest - 1;
                 continue;
             };
-            let (skipped, start, last) = place.window(low[lead], access.bytes);
-            let offsets = row(|lane| low[lane].wrapping_sub(start));
-            let mask = rest
-                & ballot(|lane| {
-                    (high[lane] == high[lead])
-                        & (offsets[lane] <= last)
-                        & (low[lane] & (access.bytes - 1) == 0)
-                });
-            let offsets = row(|lane| if has(mask, lane) { offsets[lane] } else { offsets[lead] });
-            let mut request = Request {
-                access: *access,
-                mask,
-                start: place.start + skipped,
-                offsets,
-                leaders: mask,
-                witnesses: mask,
-                is_contiguous: false,
-            };
-            let kind = match place.home {
-                Home::Buffer(buffer) => {
-                    self.access_global(buffer, &mut request, address).map(|()| 0)?
+            let is_shared = matches!(place.home, Home::Shared { .. });
+            let (mask, kind) = match place.home {
+                Home::Buffer(_) | Home::Shared { .. } => {
+                    let (pattern, start) = self.fit(access, addresses, &place, rest);
+                    let request = &self.machine.patterns[pattern].request(access, start);
+                    match place.home {
+                        Home::Buffer(buffer) => {
+                            self.access_global(buffer, request, pattern, address)?
+                        }
+                        Home::Shared { rank, .. } => self.access_shared(rank, request),
+                        _ => {}
+                    }
+                    self.machine.patterns[pattern].hits +=
+                        u64::from(!is_shared || request.mask == active);
+                    (request.mask, usize::from(is_shared))
                 }
-                Home::Shared { rank, .. } => {
-                    self.access_shared(rank, &mut request, mask == active);
-                    1
-                }
-                _ => {
-                    self.access_private(&place, &request);
-                    2
-                }
+                _ => (self.access_private(access, addresses, &place, rest), 2),
             };
             if self.setup.tracks_undefined && access.returns() {
-                self.trace_undefined(&request, addresses, space);
+                self.trace_undefined(addresses, mask, access.bytes, space);
             }
             (done[kind], rest) = (done[kind] | mask, rest & !mask);
-            if kind == 1 && mask == active {
+            if is_shared && mask == active {
                 return Ok(active);
             }
         }
         self.machine.tally.site(access.site, false).traffic.requests += u64::from(done[0] != 0);
         if done[1] != 0 {
-            self.count_shared_parts(access, low, done[1]);
+            self.count_shared_parts(access, &addresses.low, done[1]);
         }
         Ok(done[0] | done[1] | done[2])
     }
 
+    /// The pattern of the lanes of `rest` that are aligned and in the first one's array, and where its lowest lane is.
     #[inline(always)]
-    fn trace_undefined(&mut self, request: &Request, addresses: &Addresses, space: Space) {
-        let (payload, bytes) = (&mut self.machine.payload, request.access.bytes);
-        let unsure = payload.undefined_lanes(bytes).0 & request.mask;
+    fn fit(
+        &mut self,
+        access: &Access,
+        addresses: &Addresses,
+        place: &Place,
+        rest: Mask,
+    ) -> (PatternId, usize) {
+        let (Addresses { low, high, .. }, lead, machine) =
+            (addresses, first(rest), &mut *self.machine);
+        let is_shared = matches!(place.home, Home::Shared { .. });
+        let mut id = machine.patterns.find(
+            self.setup.program,
+            &mut machine.tally,
+            access,
+            is_shared,
+            low,
+            rest,
+        );
+        let is_one_window = addresses.space == Some(Space::Shared)
+            || are_equal(high, &[high[lead]; LANES])
+            || rest & ballot(|lane| high[lane] != high[lead]) == 0;
+        if !(is_one_window && place.holds_all(&machine.patterns[id], low[lead], access.bytes)) {
+            id = machine.patterns.find_apart(
+                self.setup.program,
+                &mut machine.tally,
+                access,
+                is_shared,
+                low,
+                place.neighbours(addresses, access.bytes, rest),
+            );
+        }
+        (id, place.start + (place.offset + i64::from(machine.patterns[id].least)) as usize)
+    }
+
+    #[inline(always)]
+    fn trace_undefined(&mut self, addresses: &Addresses, mask: Mask, bytes: u32, space: Space) {
+        let payload = &mut self.machine.payload;
+        let unsure = payload.undefined_lanes(bytes).0 & mask;
         if unsure != 0 && space != Space::Local {
             let lane = first(unsure);
             let skipped = payload.undefined_of_lane(lane, bytes).trailing_zeros() / 4 * 4;
@@ -262,10 +288,15 @@ impl Core<'_, '_, '_> {
     fn count_shared_parts(&mut self, access: &Access, addresses: &Row, mask: Mask) {
         let offsets = row(|lane| SharedTag::of(addresses[lane]).offset(addresses[lane]) as u32);
         let machine = &mut *self.machine;
-        machine
-            .patterns
-            .find(self.setup.program, &mut machine.tally, access, None, &offsets, mask)
-            .hits += 1;
+        let id = machine.patterns.find_apart(
+            self.setup.program,
+            &mut machine.tally,
+            access,
+            true,
+            &offsets,
+            mask,
+        );
+        machine.patterns[id].hits += 1;
     }
 
     #[inline(always)]
@@ -279,23 +310,12 @@ impl Core<'_, '_, '_> {
     }
 
     #[inline(always)]
-    fn access_shared(&mut self, rank: usize, request: &mut Request, is_counted: bool) {
-        let (machine, access) = (&mut *self.machine, request.access);
-        let pattern = machine.patterns.find(
-            self.setup.program,
-            &mut machine.tally,
-            &access,
-            None,
-            &request.offsets,
-            request.mask,
-        );
-        pattern.hits += u64::from(is_counted);
-        request.follow(pattern);
+    fn access_shared(&mut self, rank: usize, request: &Request) {
+        let access = request.access;
         if access.ordering.is_strong && access.returns() {
             let block = self.block().index;
             self.blocks[rank].releases.acquire(0, request, self.warp, block);
         }
-        let (actor, floor) = (self.actor(), self.setup.layout.moment(self.blocks[0].index, 0));
         let block = &mut self.blocks[rank];
         let unwritten = self.setup.tracks_undefined.then_some(&mut block.unwritten);
         let changed =
@@ -303,37 +323,25 @@ impl Core<'_, '_, '_> {
         if changed != 0 {
             (self.has_progressed, self.activity.changed) = (true, true);
         }
-        let clashes = actor.check(
-            self.setup,
-            request,
-            &mut block.shadow,
-            &self.warp.clock,
-            floor,
-            &mut { i64::MAX },
-            changed,
-        );
-        for clash in clashes {
-            let element = |offset| place::shared_element(self.setup, offset as u32, access.bytes);
-            clash.report(
-                self.setup,
-                &mut self.machine.tally.defects,
-                actor,
-                &access,
-                self.warp.calls(self.frame),
-                true,
-                element,
-            );
+        if self.setup.finds_races {
+            self.check_shared(rank, request, changed);
         }
         if access.ordering.is_strong && access.writes() {
-            let handed = self.handed_on(request);
-            self.blocks[rank].releases.release(0, request, &handed, actor.block);
+            let (handed, block) = (self.handed_on(request), self.block().index);
+            self.blocks[rank].releases.release(0, request, &handed, block);
         }
     }
 
     #[inline(always)]
-    fn access_global(&mut self, buffer: usize, request: &mut Request, address: u64) -> Step {
+    fn access_global(
+        &mut self,
+        buffer: usize,
+        request: &Request,
+        pattern: PatternId,
+        address: u64,
+    ) -> Step {
         let access = request.access;
-        self.count_global(buffer, request, address)?;
+        self.count_global(buffer, &access, pattern, address)?;
         if access.writes() && self.setup.tracks_undefined {
             self.require_output(buffer, request);
         }

@@ -1,12 +1,15 @@
 //! What a request's addresses look like relative to each other. A kernel has few such patterns and repeats them, so
 //! each is costed once, and then only counted.
 
+use std::ops::{Index, IndexMut};
+
 use ptxlens_hardware::{AccessPattern, Cost, SECTOR_BYTES};
 use ptxlens_report::Space;
 use smallvec::SmallVec;
 
+use super::request::{OCTET, Octet, Request, Shape};
 use super::{Access, Action};
-use crate::lanes::{ALL, LANES, Mask, Row, are_equal, first, has, lanes, row};
+use crate::lanes::{ALL, LANES, Mask, Row, are_equal, blend, first, has, lanes, row};
 use crate::machine::Tally;
 use crate::program::Program;
 use crate::program::op::Op;
@@ -17,8 +20,12 @@ pub(super) const LINE_BYTES: u32 = 128;
 pub(in crate::machine) struct Patterns {
     entries: Vec<Pattern>,
     /// The entry that each site last used.
-    last: Vec<usize>,
+    last: Vec<PatternId>,
 }
+
+/// It holds until the next pattern is looked for.
+#[derive(Clone, Copy)]
+pub(in crate::machine) struct PatternId(usize);
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Key {
@@ -32,14 +39,16 @@ struct Key {
 const SHARED: u32 = 1 << 31;
 
 #[derive(Clone, Default)]
-pub(super) struct Pattern {
+pub(in crate::machine) struct Pattern {
     key: Key,
     /// From the first lane.
     deltas: Row,
     pub(super) hits: u64,
-    pub(super) leaders: Mask,
-    pub(super) witnesses: Mask,
-    pub(super) is_contiguous: bool,
+    pub(super) least: i32,
+    /// Whether all lanes are aligned if the first is.
+    pub(super) is_aligned: bool,
+    /// With offsets that count from the lowest lane.
+    pub(super) shape: Shape,
     /// The lines of global memory from the first lane's, each with a bit for each byte.
     pub(super) lines: SmallVec<[(i32, u128); 2]>,
     cost: Option<Cost>,
@@ -50,43 +59,77 @@ pub(super) struct Pattern {
 impl Patterns {
     pub(in crate::machine) fn new(program: &Program) -> Self {
         let count = (program.sites.len() * 32).clamp(64, 8192).next_power_of_two();
-        Self { entries: vec![Pattern::default(); count], last: vec![0; program.sites.len()] }
+        Self {
+            entries: vec![Pattern::default(); count],
+            last: vec![PatternId(0); program.sites.len()],
+        }
     }
 
-    /// `global` is the first lane's address, if it is in global memory.
+    /// `addresses` are the low halves.
     #[inline(always)]
     pub(super) fn find(
         &mut self,
         program: &Program,
         tally: &mut Tally,
         access: &Access,
-        global: Option<u32>,
-        offsets: &Row,
+        is_shared: bool,
+        addresses: &Row,
         mask: Mask,
-    ) -> &mut Pattern {
-        let lead = offsets[first(mask)];
+    ) -> PatternId {
+        let lead = addresses[first(mask)];
         let key = Key {
             site: access.site,
             mask,
             bytes: access.bytes,
-            phase: global.map_or(SHARED | (lead % 4), |address| address % LINE_BYTES),
+            phase: if is_shared { SHARED | (lead % 4) } else { lead % LINE_BYTES },
         };
-        let deltas = row(|lane| if has(mask, lane) { offsets[lane].wrapping_sub(lead) } else { 0 });
-        let (last, matches) = (&mut self.last[key.site as usize], |it: &Pattern| {
-            it.key == key && are_equal(&it.deltas, &deltas)
-        });
-        if !matches(&self.entries[*last]) {
+        let mut deltas = row(|lane| addresses[lane].wrapping_sub(lead));
+        if mask != ALL {
+            blend(&mut deltas, &[0; LANES], !mask);
+        }
+        let PatternId(last) = &mut self.last[key.site as usize];
+        if !self.entries[*last].is(key, &deltas) {
             *last = hash(key, &deltas) as usize & (self.entries.len() - 1);
-            if !matches(&self.entries[*last]) {
+            if !self.entries[*last].is(key, &deltas) {
                 self.entries[*last].flush(tally);
                 self.entries[*last] = Pattern::new(program, access, key, deltas);
             }
         }
-        &mut self.entries[*last]
+        PatternId(*last)
+    }
+
+    /// The same, out of the way of the common case.
+    #[cold]
+    pub(super) fn find_apart(
+        &mut self,
+        program: &Program,
+        tally: &mut Tally,
+        access: &Access,
+        is_shared: bool,
+        addresses: &Row,
+        mask: Mask,
+    ) -> PatternId {
+        self.find(program, tally, access, is_shared, addresses, mask)
     }
 
     pub(in crate::machine) fn flush(&mut self, tally: &mut Tally) {
         self.entries.iter_mut().for_each(|pattern| pattern.flush(tally));
+    }
+}
+
+impl Index<PatternId> for Patterns {
+    type Output = Pattern;
+
+    #[inline(always)]
+    fn index(&self, id: PatternId) -> &Pattern {
+        &self.entries[id.0]
+    }
+}
+
+impl IndexMut<PatternId> for Patterns {
+    #[inline(always)]
+    fn index_mut(&mut self, id: PatternId) -> &mut Pattern {
+        &mut self.entries[id.0]
     }
 }
 
@@ -103,11 +146,45 @@ fn hash(key: Key, deltas: &Row) -> u32 {
 }
 
 impl Pattern {
+    #[inline(always)]
+    fn is(&self, key: Key, deltas: &Row) -> bool {
+        self.key == key && are_equal(&self.deltas, deltas)
+    }
+
+    /// `start` is where its lowest lane is.
+    #[inline(always)]
+    pub(super) fn request(&self, access: &Access, start: usize) -> Request {
+        let offsets = row(|lane| self.deltas[lane].wrapping_sub(self.least as u32));
+        Request { access: *access, mask: self.key.mask, start, offsets, shape: self.shape }
+    }
+
     #[cold]
     fn new(program: &Program, access: &Access, key: Key, deltas: Row) -> Self {
-        let is_contiguous =
-            key.mask == ALL && are_equal(&deltas, &row(|lane| lane as u32 * key.bytes));
-        let mut pattern = Self { key, deltas, is_contiguous, ..Self::default() };
+        let is_spaced = |deltas: &[u32], step: u32| {
+            deltas.windows(2).all(|pair| pair[1].wrapping_sub(pair[0]) == step)
+        };
+        let octet = |index: usize| match &deltas[index * OCTET..][..OCTET] {
+            octet if is_spaced(octet, 0) => Octet::Same,
+            octet if is_spaced(octet, key.bytes) => Octet::Adjacent,
+            _ => Octet::Scattered,
+        };
+        let (least, most) = deltas.iter().fold((0, 0), |(least, most), &delta| {
+            (least.min(delta as i32), most.max(delta as i32))
+        });
+        let shape = Shape {
+            reach: most.abs_diff(least),
+            is_contiguous: key.mask == ALL && is_spaced(&deltas, key.bytes),
+            octets: std::array::from_fn(octet),
+            ..Shape::default()
+        };
+        let mut pattern = Self {
+            key,
+            deltas,
+            least,
+            is_aligned: deltas.iter().all(|delta| delta.is_multiple_of(key.bytes)),
+            shape,
+            ..Self::default()
+        };
         let (addresses, is_shared) = (pattern.addresses(), key.phase & SHARED != 0);
         let mut sorted: SmallVec<[_; LANES]> =
             lanes(key.mask).map(|lane| (addresses[lane], lane)).collect();
@@ -115,8 +192,8 @@ impl Pattern {
         let mut most_turns = 1;
         for same in sorted.chunk_by(|a, b| a.0 == b.0) {
             let (address, leader) = same[0];
-            pattern.leaders |= 1 << leader;
-            pattern.witnesses |= 1 << leader | 1 << same[same.len() - 1].1;
+            pattern.shape.leaders |= 1 << leader;
+            pattern.shape.witnesses |= 1 << leader | 1 << same[same.len() - 1].1;
             most_turns = most_turns.max(same.len() as u32);
             let (line, bytes) = (
                 address.div_euclid(LINE_BYTES.into()) as i32,

@@ -2,9 +2,11 @@
 
 use ptxlens_report::grouped;
 
-use super::Access;
+use super::pattern::Pattern;
+use super::{Access, Addresses};
 use crate::Elements;
 use crate::defects::Fault;
+use crate::lanes::{Mask, ballot, first};
 use crate::machine::Core;
 use crate::memory::address::{self, PARAMETER_SLOT, RESERVED_SHARED, SharedTag};
 use crate::program::op::Space;
@@ -50,17 +52,39 @@ impl Place {
             && (is_writable || !access.writes())
     }
 
-    /// The part of the array whose addresses have the same high half as this one, whose low half is `low`: the bytes
-    /// before it, the low half of its start, and the last offset from there at which an access fits.
+    /// Whether all lanes of a pattern are aligned and in the array. `low` is the low half of this address.
     #[inline(always)]
-    pub(super) fn window(&self, low: u32, bytes: u32) -> (usize, u32, u32) {
-        let skipped = (self.offset as u64).saturating_sub(low.into());
-        let start = low - (self.offset as u64 - skipped) as u32;
-        (
-            skipped as usize,
-            start,
-            (self.length - skipped - u64::from(bytes)).min((u32::MAX - start).into()) as u32,
-        )
+    pub(super) fn holds_all(&self, pattern: &Pattern, low: u32, bytes: u32) -> bool {
+        let (least, most) =
+            (i64::from(pattern.least), i64::from(pattern.least) + i64::from(pattern.shape.reach));
+        let wraps = u32::try_from(i64::from(low) + least).is_err()
+            || u32::try_from(i64::from(low) + most).is_err();
+        pattern.is_aligned
+            && !wraps
+            && self.offset + least >= 0
+            && (self.offset + most) as u64 + u64::from(bytes) <= self.length
+    }
+
+    /// The lanes of `rest` that are aligned and in the array, and near enough to the first, which is at this place, for
+    /// one pattern.
+    #[inline(always)]
+    pub(super) fn neighbours(
+        &self,
+        Addresses { low, high, .. }: &Addresses,
+        bytes: u32,
+        rest: Mask,
+    ) -> Mask {
+        const NEAR: u64 = 1 << 30;
+        let lead = first(rest);
+        let below = (self.offset as u64).min(NEAR).min(low[lead].into()) as u32;
+        let above = (self.length - self.offset as u64 - u64::from(bytes))
+            .min(NEAR)
+            .min((u32::MAX - low[lead]).into()) as u32;
+        rest & ballot(|lane| {
+            (high[lane] == high[lead])
+                & (low[lane].wrapping_sub(low[lead] - below) <= below + above)
+                & (low[lane] & (bytes - 1) == 0)
+        })
     }
 }
 

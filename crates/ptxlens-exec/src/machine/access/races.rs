@@ -48,10 +48,10 @@ impl Actor {
         let record = access.engine.map_or(thread, |engine| thread.by_engine(engine)).with(flags);
         let is_store = matches!(access.action, Action::Store);
         let checked = match access.issuer {
-            Some(_) => request.leaders,
-            None if is_store && access.engine.is_some() => request.leaders,
+            Some(_) => request.shape.leaders,
+            None if is_store && access.engine.is_some() => request.shape.leaders,
             None if is_store || !clock.is_uniform() => request.mask,
-            None => request.witnesses,
+            None => request.shape.witnesses,
         };
         let report = |conflict: Conflict| {
             let is_harmless = conflict.keeps_value && conflict.earlier.has(Record::WRITES);

@@ -16,7 +16,7 @@ pub(in crate::machine) struct Releases(FxHashMap<(usize, usize), (Published, u64
 
 impl Releases {
     pub(super) fn acquire(&self, buffer: usize, request: &Request, warp: &mut Warp, block: u64) {
-        for lane in lanes(if self.0.is_empty() { 0 } else { request.leaders }) {
+        for lane in lanes(if self.0.is_empty() { 0 } else { request.shape.leaders }) {
             let Some((published, owner)) = self.0.get(&(buffer, request.offset(lane) / 4)) else {
                 continue;
             };
@@ -36,7 +36,7 @@ impl Releases {
         handed: &Published,
         block: u64,
     ) {
-        for lane in lanes(if handed.to_block.is_empty() { 0 } else { request.leaders }) {
+        for lane in lanes(if handed.to_block.is_empty() { 0 } else { request.shape.leaders }) {
             let (published, owner) = self.0.entry((buffer, request.offset(lane) / 4)).or_default();
             if std::mem::replace(owner, block) != block {
                 published.to_block = Knowledge::default();

@@ -3,9 +3,8 @@
 use ptxlens_ir::scalar::{Float, FloatOp, Scalar};
 use ptxlens_parser::Type;
 
-use super::pattern::Pattern;
 use super::{Access, Action, Payload};
-use crate::lanes::{ALL, LANES, Mask, Row, ballot, lanes, row};
+use crate::lanes::{ALL, LANES, Mask, Row, ballot, blend, lanes, row};
 use crate::memory::Unwritten;
 use crate::program::op::Update;
 
@@ -16,29 +15,45 @@ pub(super) struct Request {
     /// What the offsets count from. A lane that is not in the mask has the offset of one that is.
     pub(super) start: usize,
     pub(super) offsets: Row,
+    pub(super) shape: Shape,
+}
+
+/// What is known of a request's offsets without looking at each.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Shape {
     /// The first lane at each address.
     pub(super) leaders: Mask,
     /// With the last at each. Whatever races with any lane races with one of these.
     pub(super) witnesses: Mask,
-    /// Whether all 32 lanes follow each other without a gap.
+    /// No offset is larger.
+    pub(super) reach: u32,
+    /// Whether all 32 lanes follow each other without a gap, from offset 0.
     pub(super) is_contiguous: bool,
+    pub(super) octets: [Octet; LANES / OCTET],
+}
+
+/// The lanes that one of the host's vectors holds.
+pub(super) const OCTET: usize = 8;
+
+#[derive(Clone, Copy, Default)]
+pub(super) enum Octet {
+    #[default]
+    Scattered,
+    Same,
+    Adjacent,
 }
 
 impl Request {
-    #[inline(always)]
-    pub(super) fn follow(&mut self, pattern: &Pattern) {
-        (self.leaders, self.witnesses, self.is_contiguous) =
-            (pattern.leaders, pattern.witnesses, pattern.is_contiguous);
-    }
-
     #[inline(always)]
     pub(super) fn offset(&self, lane: usize) -> usize {
         self.start + self.offsets[lane] as usize
     }
 
+    /// It holds all the bytes.
     #[inline(always)]
-    fn span(&self) -> std::ops::Range<usize> {
-        self.offset(0)..self.offset(0) + LANES * self.access.bytes as usize
+    pub(super) fn span(&self) -> std::ops::Range<usize> {
+        self.start
+            ..self.start.saturating_add(self.shape.reach as usize + self.access.bytes as usize)
     }
 
     /// Gives the lanes that changed a value.
@@ -81,45 +96,71 @@ impl Request {
     pub(super) fn read(&self, memory: &[u8], unwritten: Option<&Unwritten>, payload: &mut Payload) {
         let (own, words) = (&memory[self.start..], &mut payload.words);
         match self.access.bytes {
-            4 if self.is_contiguous => {
-                let (all, _) = memory[self.span()].as_chunks();
-                words[0] = row(|lane| u32::from_le_bytes(all[..LANES][lane]));
-            }
+            4 => self.read_words(own, &mut words[0]),
             1 => self.gather::<1>(own, words),
             2 => self.gather::<2>(own, words),
-            4 => self.gather::<4>(own, words),
             8 => self.gather::<8>(own, words),
             16 => self.gather::<16>(own, words),
             _ => self.gather::<32>(own, words),
         }
+        let Some(unwritten) = unwritten else { return };
         payload.define(self.mask);
-        let Some(unwritten) = unwritten.filter(|unwritten| unwritten.is_tracked()) else { return };
+        // A bit for each byte makes a short span quicker to search than its lanes.
+        const SHORT_SPAN: u32 = 1024;
+        if unwritten.is_tracked()
+            && (self.shape.reach > SHORT_SPAN || unwritten.has_any(self.span()))
+        {
+            self.read_undefined(unwritten, payload);
+        }
+    }
+
+    fn read_undefined(&self, unwritten: &Unwritten, payload: &mut Payload) {
         let of_lane = |lane: usize| unwritten.get(self.offset(lane), self.access.bytes);
-        let any = if self.is_contiguous {
-            unwritten.first_in(self.span()).is_some()
-        } else {
-            lanes(self.leaders).fold(0, |any, lane| any | of_lane(lane)) != 0
-        };
-        if any {
+        if lanes(self.shape.leaders).fold(0, |any, lane| any | of_lane(lane)) != 0 {
             lanes(self.mask).for_each(|lane| payload.mark_lane(lane, of_lane(lane)));
         }
     }
 
     #[inline(always)]
-    fn gather<const BYTES: usize>(&self, memory: &[u8], words: &mut [Row; 8]) {
-        let mut of_lane = |lane: usize| {
-            for (words, bytes) in
-                words.iter_mut().zip(memory[self.offsets[lane] as usize..][..BYTES].chunks(4))
-            {
-                let mut word = [0; 4];
-                word[..bytes.len()].copy_from_slice(bytes);
-                words[lane] = u32::from_le_bytes(word);
+    fn read_words(&self, memory: &[u8], to: &mut Row) {
+        let (words, mut values) = (memory.as_chunks().0, [0; LANES]);
+        let word = |offset: u32| u32::from_le_bytes(words[offset as usize / 4]);
+        for index in 0..LANES / OCTET {
+            let (values, offsets) = (
+                &mut values.as_chunks_mut::<OCTET>().0[index],
+                &self.offsets.as_chunks::<OCTET>().0[index],
+            );
+            match self.shape.octets[index] {
+                Octet::Same => *values = [word(offsets[0]); OCTET],
+                Octet::Adjacent => {
+                    let adjacent = &words[offsets[0] as usize / 4..][..OCTET];
+                    for lane in 0..OCTET {
+                        values[lane] = u32::from_le_bytes(adjacent[lane]);
+                    }
+                }
+                Octet::Scattered => {
+                    for lane in 0..OCTET {
+                        values[lane] = word(offsets[lane]);
+                    }
+                }
             }
-        };
-        if self.mask == ALL {
-            (0..LANES).for_each(&mut of_lane)
-        } else {
-            lanes(self.mask).for_each(of_lane)
+        }
+        blend(to, &values, self.mask);
+    }
+
+    #[inline(always)]
+    fn gather<const BYTES: usize>(&self, memory: &[u8], words: &mut [Row; 8]) {
+        let mut by_lane = [[0; BYTES]; LANES];
+        for (bytes, offset) in by_lane.iter_mut().zip(self.offsets) {
+            bytes.copy_from_slice(&memory[offset as usize..][..BYTES]);
+        }
+        for (index, words) in words[..BYTES.div_ceil(4)].iter_mut().enumerate() {
+            let of_lane = |lane: usize| {
+                let mut word = [0; 4];
+                word[..BYTES.min(4)].copy_from_slice(&by_lane[lane][4 * index..][..BYTES.min(4)]);
+                u32::from_le_bytes(word)
+            };
+            blend(words, &row(of_lane), self.mask);
         }
     }
 
@@ -132,7 +173,7 @@ impl Request {
     ) -> Mask {
         let (size, bytes, words) = (memory.len(), self.access.bytes, &payload.words);
         let changed = match bytes {
-            4 if self.is_contiguous => {
+            4 if self.shape.is_contiguous => {
                 let all = &mut memory[self.span()].as_chunks_mut().0[..LANES];
                 let changed = ballot(|lane| u32::from_le_bytes(all[lane]) != words[0][lane]);
                 all.iter_mut().zip(words[0]).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
@@ -156,8 +197,8 @@ impl Request {
                     )
                 });
             }
-            Some(unwritten) if self.is_contiguous => unwritten.define(self.span()),
-            Some(unwritten) if unwritten.is_tracked() => lanes(self.leaders)
+            Some(unwritten) if self.shape.is_contiguous => unwritten.define(self.span()),
+            Some(unwritten) if unwritten.is_tracked() => lanes(self.shape.leaders)
                 .for_each(|lane| unwritten.set(self.offset(lane), bytes, 0, size)),
             _ => {}
         }
@@ -166,15 +207,17 @@ impl Request {
 
     #[inline(always)]
     fn scatter<const BYTES: usize>(&self, memory: &mut [u8], words: &[Row; 8]) -> Mask {
-        lanes(self.mask).fold(0, |changed, lane| {
+        let mut changed = 0;
+        for lane in lanes(self.mask) {
             let (mut new, old) = ([0; BYTES], &mut memory[self.offset(lane)..][..BYTES]);
-            new.chunks_mut(4).zip(words).for_each(|(bytes, words)| {
-                bytes.copy_from_slice(&words[lane].to_le_bytes()[..BYTES.min(4)])
-            });
-            let is_changed = *old != new;
+            for word in 0..BYTES.div_ceil(4) {
+                new[4 * word..][..BYTES.min(4)]
+                    .copy_from_slice(&words[word][lane].to_le_bytes()[..BYTES.min(4)]);
+            }
+            changed |= Mask::from(*old != new) << lane;
             old.copy_from_slice(&new);
-            changed | Mask::from(is_changed) << lane
-        })
+        }
+        changed
     }
 
     /// The lanes take turns from the lowest. The payload is left with the old values. In global memory, what is undefined

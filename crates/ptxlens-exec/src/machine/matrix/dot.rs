@@ -12,6 +12,8 @@ use crate::program::op::Product;
 
 /// The sums that are worked out side by side.
 const WIDTH: usize = 8;
+/// Eight rows of them.
+const TILE: usize = 8 * WIDTH;
 /// The exponent of a zero, which no alignment is to.
 const NONE: i32 = -1000;
 const CANONICAL_NAN: u32 = 0x7fff_ffff;
@@ -166,26 +168,30 @@ pub(super) fn multiply(
     let before = if are_finite { Vec::new() } else { sums.to_vec() };
     let (block, is_half) = (arithmetic.block.min(k), product.d.ty == Type::F16);
     for start in (0..k).step_by(block) {
-        for (down, sums) in sums.chunks_exact_mut(n).enumerate() {
-            for (strip, sums) in sums.as_chunks_mut().0.iter_mut().enumerate() {
+        for (first_row, sums) in (0..).step_by(8).zip(sums.chunks_exact_mut(8 * n)) {
+            for strip in 0..n / WIDTH {
+                let mut tile = [0; TILE];
+                for down in 0..8 {
+                    tile[down * WIDTH..][..WIDTH]
+                        .copy_from_slice(&sums[down * n + strip * WIDTH..][..WIDTH]);
+                }
                 let exact = add_block(
                     arithmetic.fraction_bits,
-                    (left, down * k + start),
+                    (left, first_row * k + start, k),
                     (right, strip * k + start),
                     block,
-                    sums,
+                    &tile,
                 );
-                for lane in 0..WIDTH {
-                    let rounded = if is_half {
-                        to_half(exact[lane])
-                    } else {
-                        truncated(exact[lane], arithmetic.fraction_bits.min(23))
-                    };
-                    sums[lane] = if f32::from_bits(sums[lane]).is_finite() {
-                        rounded.to_bits()
-                    } else {
-                        sums[lane]
-                    };
+                if is_half {
+                    round(&exact, &mut tile, to_half);
+                } else {
+                    round(&exact, &mut tile, |value| {
+                        truncated(value, arithmetic.fraction_bits.min(23))
+                    });
+                }
+                for down in 0..8 {
+                    sums[down * n + strip * WIDTH..][..WIDTH]
+                        .copy_from_slice(&tile[down * WIDTH..][..WIDTH]);
                 }
             }
         }
@@ -212,57 +218,86 @@ fn convert(values: &mut [u32], from: Type, to: Type) {
     }
 }
 
-/// The sum of `count` aligned products and of `sums`, which an `f64` holds exactly.
+/// A sum that is no longer finite stays as it is.
+#[inline(always)]
+fn round(exact: &[f64; TILE], sums: &mut [u32; TILE], rounded: impl Fn(f64) -> f32) {
+    for index in 0..TILE {
+        let is_kept = u32::from(!Format::of(Type::F32).is_finite(sums[index])).wrapping_neg();
+        sums[index] = sums[index] & is_kept | rounded(exact[index]).to_bits() & !is_kept;
+    }
+}
+
+/// For a tile, the sum of `count` aligned products and of `sums`, which an `f64` holds exactly. `a` has rows of `k`.
 #[inline(always)]
 fn add_block(
     fraction_bits: u32,
-    (a, a_start): (&Factors, usize),
+    (a, a_start, k): (&Factors, usize, usize),
     (b, b_start): (&Factors, usize),
     count: usize,
-    sums: &[u32; WIDTH],
-) -> [f64; WIDTH] {
-    let (a_signs, a_exponents, a_significands) = (
-        &a.signs[a_start..][..count],
-        &a.exponents[a_start..][..count],
-        &a.significands[a_start..][..count],
-    );
+    sums: &[u32; TILE],
+) -> [f64; TILE] {
     let b_signs = &b.signs.as_chunks::<WIDTH>().0[b_start..][..count];
     let b_exponents = &b.exponents.as_chunks::<WIDTH>().0[b_start..][..count];
     let b_significands = &b.significands.as_chunks::<WIDTH>().0[b_start..][..count];
-    let single = Format::of(Type::F32);
-    let mut largest = [0; WIDTH];
-    for lane in 0..WIDTH {
-        largest[lane] = single.parts(sums[lane]).1;
+    let (single, mut largest) = (Format::of(Type::F32), [0; TILE]);
+    for index in 0..TILE {
+        largest[index] = single.parts(sums[index]).1;
     }
-    for step in 0..count {
-        for lane in 0..WIDTH {
-            largest[lane] = largest[lane].max(a_exponents[step] + b_exponents[step][lane]);
+    for (down, largest) in largest.as_chunks_mut::<WIDTH>().0.iter_mut().enumerate() {
+        let mut most = *largest;
+        for (a, b) in a.exponents[a_start + down * k..][..count].iter().zip(b_exponents) {
+            along_lanes_only();
+            for lane in 0..WIDTH {
+                most[lane] = most[lane].max(a + b[lane]);
+            }
         }
+        *largest = most;
     }
     // The magnitudes of 16 terms fill 32 bits, so those of the negative ones are summed apart.
-    let (mut all, mut negative) = ([0u32; WIDTH], [0u32; WIDTH]);
-    for lane in 0..WIDTH {
-        let (sign, exponent, significand) = single.parts(sums[lane]);
-        all[lane] = (significand << 2)
-            .unbounded_shr((largest[lane] - exponent) as u32 + 25 - fraction_bits);
-        negative[lane] = all[lane] & sign as u32;
+    let (mut all, mut negative) = ([0u32; TILE], [0u32; TILE]);
+    for index in 0..TILE {
+        let (sign, exponent, significand) = single.parts(sums[index]);
+        all[index] = (significand << 2)
+            .unbounded_shr((largest[index] - exponent) as u32 + 25 - fraction_bits);
+        negative[index] = all[index] & sign as u32;
     }
-    for step in 0..count {
-        for lane in 0..WIDTH {
-            let below = (largest[lane] - a_exponents[step] - b_exponents[step][lane]) as u32;
-            let term =
-                a_significands[step].wrapping_mul(b_significands[step][lane]).unbounded_shr(below);
-            all[lane] = all[lane].wrapping_add(term);
-            negative[lane] =
-                negative[lane].wrapping_add(term & (a_signs[step] ^ b_signs[step][lane]) as u32);
+    for down in 0..TILE / WIDTH {
+        let start = a_start + down * k;
+        let (a_signs, a_exponents, a_significands) = (
+            &a.signs[start..][..count],
+            &a.exponents[start..][..count],
+            &a.significands[start..][..count],
+        );
+        let (most, mut sum, mut negative_sum) = (
+            largest.as_chunks::<WIDTH>().0[down],
+            all.as_chunks::<WIDTH>().0[down],
+            negative.as_chunks::<WIDTH>().0[down],
+        );
+        for step in 0..count {
+            along_lanes_only();
+            for lane in 0..WIDTH {
+                let below = (most[lane] - a_exponents[step] - b_exponents[step][lane]) as u32;
+                let term =
+                    a_significands[step].wrapping_mul(b_significands[step][lane]) >> below.min(31);
+                sum[lane] = sum[lane].wrapping_add(term);
+                negative_sum[lane] = negative_sum[lane]
+                    .wrapping_add(term & (a_signs[step] ^ b_signs[step][lane]) as u32);
+            }
         }
+        (all.as_chunks_mut().0[down], negative.as_chunks_mut().0[down]) = (sum, negative_sum);
     }
-    let mut exact = [0.0; WIDTH];
-    for lane in 0..WIDTH {
-        exact[lane] = (f64::from(all[lane]) - 2.0 * f64::from(negative[lane]))
-            * power_of_two(largest[lane] - fraction_bits as i32);
+    let mut exact = [0.0; TILE];
+    for index in 0..TILE {
+        exact[index] = (f64::from(all[index]) - 2.0 * f64::from(negative[index]))
+            * power_of_two(largest[index] - fraction_bits as i32);
     }
     exact
+}
+
+/// Keeps the compiler from vectorising the loop around it, which takes three times as long as the lanes within.
+#[inline(always)]
+fn along_lanes_only() {
+    std::hint::black_box(());
 }
 
 /// Toward zero, to so many bits of fraction. What is too large becomes infinite.

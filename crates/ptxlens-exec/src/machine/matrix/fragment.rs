@@ -4,7 +4,7 @@
 //! lanes make up the row. That one rule gives every layout in the ISA but that of `m8n8k4` on halves, and is how the
 //! opaque fragments of `wmma` lie on sm_80 too.
 
-use crate::lanes::{ALL, LANES, Row, row};
+use crate::lanes::{ALL, LANES, Row};
 use crate::machine::Core;
 use crate::machine::access::Plane;
 use crate::machine::registers::Origin;
@@ -17,6 +17,8 @@ pub(super) struct Matrix {
     /// Empty if all are defined.
     pub(super) shadow: Vec<u32>,
     pub(super) origin: Origin,
+    /// Room for its fragment.
+    registers: Vec<Row>,
 }
 
 impl Matrix {
@@ -57,35 +59,121 @@ impl Fragment {
         self.rows * self.columns * self.units_per_element()
     }
 
-    /// The index in the matrix of each lane's so-manieth unit.
+    /// The units that one lane has together.
+    fn unit_run(&self) -> usize {
+        self.run() * self.units_per_element()
+    }
+
+    /// Where each tile starts in the matrix, in the order of the registers.
     #[inline(always)]
-    fn indices(&self, layout: Layout, unit: usize) -> Row {
-        match layout {
-            Layout::Tiles => {
-                let (run, width) = (
-                    self.run() * self.units_per_element(),
-                    self.columns * self.units_per_element(),
-                );
-                // Runs and rows are powers of two.
-                let (tile, down) = (unit >> run.ilog2(), self.rows / 8);
-                let start = (tile & (down - 1)) * 8 * width
-                    + (tile >> down.ilog2()) * 4 * run
-                    + (unit & (run - 1));
-                row(|lane| {
-                    start as u32 + lane as u32 / 4 * width as u32 + lane as u32 % 4 * run as u32
-                })
+    fn tile_starts(&self) -> impl Iterator<Item = usize> {
+        let (width, rows) = (self.columns * self.units_per_element(), self.rows);
+        (0..width)
+            .step_by(4 * self.unit_run())
+            .flat_map(move |across| (0..rows / 8).map(move |down| 8 * down * width + across))
+    }
+
+    /// For each unit in [`Layout::Quads`]: its register, its lane, its shift there, and its index in the four matrices.
+    fn quad_units(&self, along_rows: bool) -> impl Iterator<Item = (usize, usize, usize, usize)> {
+        let (bits, is_accumulator) = (self.unit_bits(), self.is_accumulator);
+        (0..self.units()).map(move |index| {
+            let (unit, lane) = (index / LANES, index % LANES);
+            let (down, across) = match (is_accumulator && bits == 32, along_rows) {
+                (true, _) => ((lane & 1) + (unit & 2), (unit & 5) + (lane & 2)),
+                (_, true) => (lane % 4, unit),
+                (_, false) => (unit, lane % 4),
+            };
+            (
+                unit * bits / 32,
+                lane,
+                unit * bits % 32,
+                (lane / 4 % 4 * 8 + lane / 16 * 4 + down) * if is_accumulator { 8 } else { 4 }
+                    + across,
+            )
+        })
+    }
+
+    #[inline(always)]
+    fn spread(&self, layout: Layout, registers: &[Row], units: &mut [u32]) {
+        match (layout, self.unit_run(), self.unit_bits()) {
+            (Layout::Quads { along_rows }, _, bits) => {
+                self.quad_units(along_rows).for_each(|(register, lane, shift, index)| {
+                    units[index] = registers[register][lane] >> shift & ALL >> (32 - bits)
+                });
             }
-            Layout::Quads { along_rows } => row(|lane| {
-                let (down, across) =
-                    match (self.is_accumulator && self.unit_bits() == 32, along_rows) {
-                        (true, _) => ((lane & 1) + (unit & 2), (unit & 5) + (lane & 2)),
-                        (_, true) => (lane % 4, unit),
-                        (_, false) => (unit, lane % 4),
-                    };
-                ((lane / 4 % 4 * 8 + lane / 16 * 4 + down)
-                    * if self.is_accumulator { 8 } else { 4 }
-                    + across) as u32
-            }),
+            (_, 1, _) => self.spread_tiles::<1, 32>(registers, units),
+            (_, 2, 16) => self.spread_tiles::<2, 16>(registers, units),
+            (_, 2, _) => self.spread_tiles::<2, 32>(registers, units),
+            (_, 4, 8) => self.spread_tiles::<4, 8>(registers, units),
+            (_, 4, _) => self.spread_tiles::<4, 32>(registers, units),
+            (_, 8, _) => self.spread_tiles::<8, 4>(registers, units),
+            _ => self.spread_tiles::<32, 1>(registers, units),
+        }
+    }
+
+    #[inline(always)]
+    fn spread_tiles<const RUN: usize, const BITS: usize>(
+        &self,
+        registers: &[Row],
+        units: &mut [u32],
+    ) {
+        let width = self.columns * self.units_per_element();
+        for (registers, start) in registers.chunks_exact(RUN * BITS / 32).zip(self.tile_starts()) {
+            let mut tile = [[0; RUN]; LANES];
+            for (lane, run) in tile.iter_mut().enumerate() {
+                for (index, unit) in run.iter_mut().enumerate() {
+                    *unit = registers[index * BITS / 32][lane] >> (index * BITS % 32)
+                        & ALL >> (32 - BITS);
+                }
+            }
+            for down in 0..8 {
+                units[start + down * width..][..4 * RUN]
+                    .copy_from_slice(tile[4 * down..][..4].as_flattened());
+            }
+        }
+    }
+
+    /// The registers must start as zeros.
+    #[inline(always)]
+    fn collect(&self, layout: Layout, units: &[u32], registers: &mut [Row]) {
+        match (layout, self.unit_run(), self.unit_bits()) {
+            (Layout::Quads { along_rows }, _, bits) => {
+                self.quad_units(along_rows).for_each(|(register, lane, shift, index)| {
+                    registers[register][lane] |= (units[index] & ALL >> (32 - bits)) << shift
+                });
+            }
+            (_, 1, _) => self.collect_tiles::<1, 32>(units, registers),
+            (_, 2, 16) => self.collect_tiles::<2, 16>(units, registers),
+            (_, 2, _) => self.collect_tiles::<2, 32>(units, registers),
+            (_, 4, 8) => self.collect_tiles::<4, 8>(units, registers),
+            (_, 4, _) => self.collect_tiles::<4, 32>(units, registers),
+            (_, 8, _) => self.collect_tiles::<8, 4>(units, registers),
+            _ => self.collect_tiles::<32, 1>(units, registers),
+        }
+    }
+
+    #[inline(always)]
+    fn collect_tiles<const RUN: usize, const BITS: usize>(
+        &self,
+        units: &[u32],
+        registers: &mut [Row],
+    ) {
+        let width = self.columns * self.units_per_element();
+        for (registers, start) in
+            registers.chunks_exact_mut(RUN * BITS / 32).zip(self.tile_starts())
+        {
+            let mut tile = [[0; RUN]; LANES];
+            for down in 0..8 {
+                tile[4 * down..][..4]
+                    .as_flattened_mut()
+                    .copy_from_slice(&units[start + down * width..][..4 * RUN]);
+            }
+            for (lane, run) in tile.iter().enumerate() {
+                for (index, unit) in run.iter().enumerate() {
+                    registers[index * BITS / 32][lane] |=
+                        (unit & ALL >> (32 - BITS)) << (index * BITS % 32);
+                }
+            }
         }
     }
 }
@@ -119,44 +207,48 @@ impl Core<'_, '_, '_> {
             .map(|slot| self.machine.registers.origins[slot.at(self.base)])
     }
 
-    #[inline(always)]
     pub(super) fn read_fragment(&self, fragment: &Fragment, layout: Layout, matrix: &mut Matrix) {
-        let (slots, bits) = (&fragment.slots[..fragment.filled()], fragment.unit_bits());
+        let slots = &fragment.slots[..fragment.filled()];
         let origin = self.origin_of(slots);
         matrix.origin = origin.unwrap_or_default();
         matrix.shadow.clear();
-        for &plane in planes(origin.is_some()) {
-            let (units, mut unit) = (matrix.plane_mut(plane), 0);
-            units.resize(fragment.units(), 0);
-            for &slot in slots {
-                let words = self.plane_row(slot, plane);
-                for shift in (0..32).step_by(bits) {
-                    let (indices, values) = (
-                        fragment.indices(layout, unit),
-                        row(|lane| words[lane] >> shift & ALL >> (32 - bits)),
-                    );
-                    (0..LANES).for_each(|lane| units[indices[lane] as usize] = values[lane]);
-                    unit += 1;
+        let mut registers = std::mem::take(&mut matrix.registers);
+        self.setup.vectors.run(
+            #[inline(always)]
+            || {
+                for &plane in planes(origin.is_some()) {
+                    registers.clear();
+                    for &slot in slots {
+                        registers.push(self.plane_row(slot, plane));
+                    }
+                    matrix.plane_mut(plane).resize(fragment.units(), 0);
+                    fragment.spread(layout, &registers, matrix.plane_mut(plane));
                 }
-            }
-        }
+            },
+        );
+        matrix.registers = registers;
     }
 
-    #[inline(always)]
-    pub(super) fn write_fragment(&mut self, fragment: &Fragment, layout: Layout, matrix: &Matrix) {
-        let bits = fragment.unit_bits();
-        for &plane in planes(!matrix.shadow.is_empty()) {
-            let units = matrix.plane(plane);
-            for (&slot, index) in fragment.slots.iter().zip((0..fragment.filled()).cycle()) {
-                let mut words = [0; LANES];
-                for (shift, unit) in (0..32).step_by(bits).zip(index << (32 / bits).ilog2()..) {
-                    let indices = fragment.indices(layout, unit);
-                    words = row(|lane| {
-                        words[lane] | (units[indices[lane] as usize] & ALL >> (32 - bits)) << shift
-                    });
+    pub(super) fn write_fragment(
+        &mut self,
+        fragment: &Fragment,
+        layout: Layout,
+        matrix: &mut Matrix,
+    ) {
+        let mut registers = std::mem::take(&mut matrix.registers);
+        self.setup.vectors.run(
+            #[inline(always)]
+            || {
+                for &plane in planes(!matrix.shadow.is_empty()) {
+                    registers.clear();
+                    registers.resize(fragment.filled(), [0; LANES]);
+                    fragment.collect(layout, matrix.plane(plane), &mut registers);
+                    for (&slot, values) in fragment.slots.iter().zip(registers.iter().cycle()) {
+                        self.set_plane(slot, plane, values, matrix.origin);
+                    }
                 }
-                self.set_plane(slot, plane, &words, matrix.origin);
-            }
-        }
+            },
+        );
+        matrix.registers = registers;
     }
 }

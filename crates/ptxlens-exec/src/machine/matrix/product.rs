@@ -30,7 +30,7 @@ impl Core<'_, '_, '_> {
             self.read_fragment(fragment, layout, matrix);
         }
         self.accumulate(workspace, product, false);
-        self.write_fragment(&product.d, layouts[2], &workspace.operands[2]);
+        self.write_fragment(&product.d, layouts[2], &mut workspace.operands[2]);
     }
 
     #[inline(always)]
@@ -73,7 +73,7 @@ impl Core<'_, '_, '_> {
             sums.shadow.clear();
         }
         self.accumulate(workspace, product, op.negates);
-        self.write_fragment(&product.d, Layout::Tiles, &workspace.operands[2]);
+        self.write_fragment(&product.d, Layout::Tiles, &mut workspace.operands[2]);
         let moment = self.tick();
         self.take_off(Engine::TensorCores, ALL, Effect::Ends(engine, moment));
         Ok(())

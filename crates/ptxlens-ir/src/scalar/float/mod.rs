@@ -35,6 +35,12 @@ impl Float {
         let Self { op, ty, flush, .. } = self;
         let is_plain = self == Self { flush: flush && ty == F32, ..Self::new(op, ty) };
         match (op, is_plain.then_some(ty)) {
+            (Add, Some(F32)) if !flush => v.visit(|x| single(x, false, |[a, b]| a + b)),
+            (Sub, Some(F32)) if !flush => v.visit(|x| single(x, false, |[a, b]| a - b)),
+            (Mul, Some(F32)) if !flush => v.visit(|x| single(x, false, |[a, b]| a * b)),
+            (Fma, Some(F32)) if !flush => {
+                v.visit(|x| single(x, false, |[a, b, c]| a.mul_add(b, c)))
+            }
             (Add, Some(F32)) => v.visit(move |x| single(x, flush, |[a, b]| a + b)),
             (Sub, Some(F32)) => v.visit(move |x| single(x, flush, |[a, b]| a - b)),
             (Mul, Some(F32)) => v.visit(move |x| single(x, flush, |[a, b]| a * b)),
