@@ -1,6 +1,6 @@
 //! Runs every rule that is switched on, and notes those that could not see the whole kernel.
 
-use ptxlens_report::{Dependency, KernelReport, LaneMap, MudaType};
+use ptxlens_report::{Dependency, KernelReport, LaneMap, Level, MudaType};
 
 use super::dialect::Dialect;
 use super::sink::{Listing, Reported};
@@ -94,7 +94,10 @@ fn run(figures: Figures<'_>, facts: Option<&Facts<'_>>, shares: Option<&Shares>)
             found.cut_short.push(rule);
         }
         for mut reported in sink.finish(chosen_level, figures.settings.thresholds.minor_share) {
-            dialect.reword(rule, &mut reported.finding.suggestion);
+            // What a run excuses has no fix.
+            if reported.finding.occurrences.is_none() || reported.finding.level != Level::Note {
+                dialect.reword(rule, &mut reported.finding.suggestion);
+            }
             found.reported.push(reported);
         }
     }

@@ -22,6 +22,7 @@ pub(crate) enum Fault {
     SharedRace,
     WarpRace,
     EqualStores,
+    ReplicaRead,
     DivergentBarrier,
     BarrierDeadlock,
     MbarrierDeadlock,
@@ -131,6 +132,11 @@ impl Fault {
                 Kind::DataRace,
                 "stores of one value with no order",
                 "nothing is wrong while the values are equal; one thread's store would do",
+            ),
+            Self::ReplicaRead => (
+                Kind::DataRace,
+                "a spare thread's read of what is updated in place",
+                "nothing is wrong unless the value is also used for something else; a tile with an element for each thread has no spare ones",
             ),
             Self::DivergentBarrier => (
                 Kind::DivergentBarrier,

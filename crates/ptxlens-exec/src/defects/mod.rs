@@ -93,7 +93,7 @@ impl Defects {
                 subject: wording.subject.to_owned(),
                 description,
                 suggestion: wording.suggestion.to_owned(),
-                is_harmless: first.fault == Fault::EqualStores,
+                is_harmless: matches!(first.fault, Fault::EqualStores | Fault::ReplicaRead),
                 place: program.place(first.pc, &first.calls),
                 other: first.other.map(|pc| program.place(pc, &program.certain_calls(pc))),
                 other_role: first.other.map_or("", |_| wording.other_role).to_owned(),

@@ -3,6 +3,7 @@
 use ptxlens_ir::scalar::MAX_SOURCES;
 
 use super::Core;
+use super::registers::Origin;
 use crate::lanes::{LANES, Mask, blend, join, lanes, row, touched, whole};
 use crate::program::op::{ScalarOp, Video};
 
@@ -58,7 +59,7 @@ impl Core<'_, '_, '_> {
             video.to.at(self.base),
             whole(touched(undefined)),
             active,
-            origin,
+            Origin { is_computed: true, ..origin },
         );
     }
 }

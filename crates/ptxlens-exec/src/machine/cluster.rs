@@ -9,6 +9,7 @@ use super::warp::{Frame, Group, Wait, Warp};
 use super::{Core, Machine, Port, Step};
 use crate::lanes::{ALL, LANES};
 use crate::memory::Unwritten;
+use crate::memory::address::RESERVED_SHARED;
 use crate::race::{Clock, Layout, Record, Shadow};
 use crate::setup::Setup;
 
@@ -79,6 +80,7 @@ impl Cta {
         self.shared.resize(setup.shared_end as usize, 0);
         if setup.tracks_undefined {
             self.unwritten = Unwritten::all(self.shared.len());
+            self.unwritten.define(0..RESERVED_SHARED as usize);
             self.quiet.start(self.shared.len());
         }
         (self.releases, self.barriers) = Default::default();

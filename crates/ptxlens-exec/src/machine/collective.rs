@@ -198,6 +198,10 @@ impl<'c> Core<'c, '_, '_> {
             }
             meeting.present |= mask;
         }
+        // One lane often waits for a flag and tells the others. What the lanes themselves have written is not ordered.
+        if !self.warp.clock.is_uniform() {
+            self.warp.clock.share(meeting.present, self.warp.live);
+        }
         for &Party { op, base, mask } in parties {
             let results = match op.kind {
                 CollectiveKind::Barrier => {

@@ -53,7 +53,7 @@ impl Core<'_, '_, '_> {
         self.machine.registers.undefined[slot.at(self.base)]
     }
 
-    /// The undefined bytes of some rows together, as the origin of something that is computed from them.
+    /// The undefined bytes of some rows together, and the most telling of their origins.
     pub(super) fn undefined_among(
         &self,
         slots: impl IntoIterator<Item = Slot>,
@@ -67,7 +67,7 @@ impl Core<'_, '_, '_> {
             }
             all |= undefined;
         }
-        (all, Origin { is_computed: true, ..origin })
+        (all, origin)
     }
 
     /// Sets which bytes of an operation's results are undefined. It must be called before the sources are overwritten.
@@ -96,10 +96,32 @@ impl Core<'_, '_, '_> {
             sources[index] =
                 [self.undefined(source.low) & low_bytes(bytes), self.undefined(source.high)];
         }
-        let affected = active & touched(sources.as_flattened().iter().fold(0, |all, it| all | it));
+        let mut affected =
+            active & touched(sources.as_flattened().iter().fold(0, |all, it| all | it));
+        // CUB takes an exclusive sum from an inclusive one by subtracting the item again, whatever it is.
+        if matches!(op.scalar, Scalar::Integer(IntegerOp::Sub, _)) {
+            affected &= !(touched(sources[0][0]) & touched(sources[1][0]));
+        }
+        let slots =
+            op.sources[..op.source_count].iter().flat_map(|source| [source.low, source.high]);
+        let mut origin = self.undefined_among(slots, affected).1;
+        origin.is_computed |= spread != Spread::Bytes || is_packed(op.scalar);
+        // A debug build sets a bit field by masking whatever its byte held.
+        let sets_field = origin.source == Source::Private
+            && signature.result != Type::Pred
+            && matches!(
+                op.scalar,
+                Scalar::Integer(IntegerOp::And | IntegerOp::Or | IntegerOp::Bfi, _)
+            );
         let mut result = [whole(if spread == Spread::All { affected } else { 0 }); 2];
         for lane in lanes(affected).filter(|_| spread != Spread::All) {
-            let changed = self.probe(op, &sources, lane);
+            let is_undefined = |bits: u8| if sets_field { bits == u8::MAX } else { bits != 0 };
+            let changed = self
+                .probe(op, &sources, lane)
+                .to_le_bytes()
+                .into_iter()
+                .rev()
+                .fold(0, |bytes, bits| bytes << 1 | u32::from(is_undefined(bits)));
             let bytes =
                 if spread == Spread::AllOrNone && changed != 0 { u8::MAX.into() } else { changed };
             result = [
@@ -107,17 +129,6 @@ impl Core<'_, '_, '_> {
                 result[1] | lane_with_bytes(lane, bytes >> 4),
             ];
         }
-        let slots =
-            op.sources[..op.source_count].iter().flat_map(|source| [source.low, source.high]);
-        let kept = self.machine.registers.origins[slots
-            .clone()
-            .find(|&slot| self.undefined(slot) & whole(affected) != 0)
-            .unwrap_or(Slot::ZERO)
-            .at(self.base)];
-        let origin = Origin {
-            is_computed: kept.is_computed || spread != Spread::Bytes || is_packed(op.scalar),
-            ..self.undefined_among(slots, affected).1
-        };
         let flag = whole(touched(result[0] | result[1]));
         for (slot, undefined) in [
             (op.to.low, result[0] & low_bytes(signature.result.bits().div_ceil(8))),
@@ -129,8 +140,8 @@ impl Core<'_, '_, '_> {
         }
     }
 
-    /// The bytes of a lane's result that change when its undefined bytes are given other values.
-    fn probe(&self, op: &ScalarOp, undefined: &[[Undefined; 2]; MAX_SOURCES], lane: usize) -> u32 {
+    /// The bits of a lane's result that change when its undefined bytes are given other values.
+    fn probe(&self, op: &ScalarOp, undefined: &[[Undefined; 2]; MAX_SOURCES], lane: usize) -> u64 {
         const FILLS: [u64; 4] = [0, u64::MAX, 0x7f7f_7f7f_7f7f_7f7f, 0x8080_8080_8080_8080];
         let actual = self.sources_of_lane(op, lane);
         let free = undefined.map(|[low, high]| {
@@ -145,8 +156,7 @@ impl Core<'_, '_, '_> {
             }))
         };
         let value = op.scalar.evaluate(&actual);
-        let changed = FILLS.into_iter().fold(0, |changed, fill| changed | with(fill) ^ value);
-        changed.to_le_bytes().iter().rev().fold(0, |bytes, &byte| bytes << 1 | u32::from(byte != 0))
+        FILLS.into_iter().fold(0, |changed, fill| changed | with(fill) ^ value)
     }
 
     /// Reports the lanes in which a row that decides something is undefined.

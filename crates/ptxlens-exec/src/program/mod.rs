@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use ptxlens_ir::layout::SharedLayout;
 use ptxlens_ir::{Module, Reach, VariableKey};
-use ptxlens_parser::{LineIndex, StateSpace, Variable};
+use ptxlens_parser::{LineIndex, StateSpace, Tuning, Variable};
 use ptxlens_report::{Operation, Place, build};
 use rustc_hash::FxHashMap;
 
@@ -45,6 +45,7 @@ pub(crate) struct Program {
     pub(crate) static_shared_bytes: u64,
     /// Whether it asks where the shared memory is that cards keep for libraries.
     pub(crate) uses_reserved_shared: bool,
+    pub(crate) is_tritons: bool,
 }
 
 #[derive(Default)]
@@ -108,6 +109,7 @@ impl Program {
         let mut program = Self {
             by_address: addresses.zip(0..).skip(1).collect(),
             constants: vec![0; 2],
+            is_tritons: is_tritons(module, kernel),
             constant_buffers: variables.constants.clone(),
             ..Self::default()
         };
@@ -198,6 +200,13 @@ impl Program {
         }
         Ok(addresses)
     }
+}
+
+/// numba has a source in Python too, but never fixes the block.
+fn is_tritons(module: &Module<'_>, kernel: &ptxlens_ir::Function<'_>) -> bool {
+    let has_its_array = module.outline().find("global_smem").is_some();
+    kernel.header().tuning(Tuning::ReqNTid).is_some()
+        && (has_its_array || module.file(1).is_some_and(|path| path.ends_with(".py")))
 }
 
 /// Compilers declare most arrays as bytes, so their elements are then taken to be as wide as an access.

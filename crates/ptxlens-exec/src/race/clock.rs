@@ -71,6 +71,15 @@ impl Clock {
     /// After a barrier of the whole warp, what any lane knew all do.
     pub(crate) fn pool(&mut self, moment: Record) {
         self.warp_barrier = moment;
+        self.share_all();
+    }
+
+    /// What any of these lanes has acquired, all of them have.
+    pub(crate) fn share(&mut self, mask: Mask, live: Mask) {
+        if mask == live { self.share_all() } else { self.acquire(mask, live, &self.acquired(mask)) }
+    }
+
+    fn share_all(&mut self) {
         self.own.take().iter().flat_map(|own| own.iter()).for_each(|known| self.common.join(known));
     }
 

@@ -6,6 +6,7 @@ use super::request::Request;
 use super::{Access, Action};
 use crate::defects::{Calls, Defects, Fault, Sighting};
 use crate::lanes::{LANES, Mask, has, lanes};
+use crate::program::op::{Instruction, Op, Space, Transfer};
 use crate::race::{Check, Clock, Conflict, Observer, Record, Shadow};
 use crate::setup::Setup;
 
@@ -22,7 +23,8 @@ pub(super) struct Actor {
 pub(super) struct Clash {
     first: Conflict,
     lanes: Mask,
-    is_harmless: bool,
+    /// Why it does no harm, if it does none.
+    excuse: Option<Fault>,
 }
 
 impl Actor {
@@ -54,16 +56,18 @@ impl Actor {
             None => request.shape.witnesses,
         };
         let report = |conflict: Conflict| {
-            let is_harmless = conflict.keeps_value && conflict.earlier.has(Record::WRITES);
+            let excuse = match conflict.keeps_value && conflict.earlier.has(Record::WRITES) {
+                true => Some(Fault::EqualStores),
+                false => is_replica(setup, [record.with(conflict.lane as u64), conflict.earlier])
+                    .then_some(Fault::ReplicaRead),
+            };
             let is_alike = |it: &&mut Clash| {
-                it.is_harmless == is_harmless
+                it.excuse == excuse
                     && layout.site(it.first.earlier) == layout.site(conflict.earlier)
             };
             match clashes.iter_mut().find(is_alike) {
                 Some(clash) => clash.lanes |= 1 << conflict.lane,
-                None => {
-                    clashes.push(Clash { first: conflict, lanes: 1 << conflict.lane, is_harmless })
-                }
+                None => clashes.push(Clash { first: conflict, lanes: 1 << conflict.lane, excuse }),
             }
         };
         let mut check = Check {
@@ -85,6 +89,23 @@ impl Actor {
     }
 }
 
+/// Where a tile has fewer elements than the block has threads, Triton gives each element to several. All load it from
+/// global memory, and only the one whose spare index bits are 0 stores it.
+#[cold]
+fn is_replica(setup: &Setup<'_>, [a, b]: [Record; 2]) -> bool {
+    let (program, layout, [store, load]) =
+        (setup.program, setup.layout, if a.has(Record::WRITES) { [a, b] } else { [b, a] });
+    let [store_pc, load_pc] =
+        [store, load].map(|record| program.sites[layout.site(record) as usize].pc as usize);
+    let is_global = |transfer: &Transfer| transfer.address.space == Some(Space::Global);
+    program.is_tritons
+        && matches!(&program.instructions[store_pc], Instruction { op: Op::Store(store), guard: Some(_) } if is_global(store))
+        && matches!(program.instructions[load_pc].op, Op::Load(_))
+        && load_pc < store_pc
+        && layout.block(store) == layout.block(load)
+        && store.thread() & !load.thread() == 0
+}
+
 impl Clash {
     #[cold]
     #[expect(clippy::too_many_arguments, reason = "they are borrowed from different owners")]
@@ -101,7 +122,7 @@ impl Clash {
         let (Conflict { earlier, lane, offset, .. }, layout, sites) =
             (self.first, setup.layout, &setup.program.sites);
         let fault = match layout.block(earlier) == actor.block {
-            _ if self.is_harmless => Fault::EqualStores,
+            _ if let Some(excuse) = self.excuse => excuse,
             false if !is_shared => Fault::GridRace,
             _ if earlier.is_async() => Fault::CopyRace,
             true if earlier.warp() == actor.warp => Fault::WarpRace,
@@ -136,7 +157,8 @@ impl Clash {
                     Fault::EqualStores => {
                         format!("{who} and {other} write the same value to {element}")
                     }
-                    Fault::CopyRace => format!(
+                    Fault::ReplicaRead => format!("{who} {verb} {element}, and {other} {deed} it: Triton has spare threads repeat a load, and leaves out their store"),
+                Fault::CopyRace => format!(
                         "{who} {verb} {element} before it has waited for {other} that {deed} it"
                     ),
                     _ => format!(
