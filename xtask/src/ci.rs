@@ -3,11 +3,12 @@
 use anyhow::Result;
 
 use crate::shell::{self, cargo};
-use crate::{browser, gate, package, released, schemas, toolkit};
+use crate::{browser, gate, instructions, package, released, schemas, toolkit};
 
 pub fn run() -> Result<()> {
     shell::run(&mut cargo("fmt --all --check"))?;
     schemas::check()?;
+    instructions::check()?;
     package::check_libraries_need_no_clap()?;
     gate::run(false)?;
     shell::run(&mut cargo(

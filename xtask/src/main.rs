@@ -9,6 +9,7 @@ mod browser;
 mod ci;
 mod dist;
 mod gate;
+mod instructions;
 mod licences;
 mod package;
 mod released;
@@ -52,11 +53,13 @@ enum Task {
     Toolkit,
     /// Regenerate the rule reference, and the PTX of the rules' examples
     Rules,
+    /// Regenerate the page on the instructions that run
+    Instructions,
     /// Rebuild the binaries that the tests read, from the example kernels
     Binaries,
     /// Measure the register estimate and the prediction of spills against ptxas
     Accuracy(accuracy::Accuracy),
-    /// Measure speed and memory, beside ptxlint and ptxas if they are on PATH
+    /// Measure the speed and memory of the analysis and of runs, beside the peers that are installed
     Bench(bench::Bench),
 }
 
@@ -71,6 +74,7 @@ fn main() -> Result<()> {
         Task::Schemas => schemas::write(),
         Task::Toolkit => toolkit::install().map(|folder| println!("{}", folder.display())),
         Task::Rules => rules::run(),
+        Task::Instructions => instructions::write(),
         Task::Binaries => binaries::run(),
         Task::Accuracy(accuracy) => accuracy.run(),
         Task::Bench(bench) => bench.run(),

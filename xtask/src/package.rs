@@ -13,7 +13,8 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const PROGRAM: &str = "ptxlens";
 const MOST_PACKAGE_BYTES: u64 = 256 << 10;
 /// Each is all that one project depends on, and that project runs their READMEs.
-const STAND_ALONE: [&[&str]; 5] = [
+const STAND_ALONE: [&[&str]; 6] = [
+    &["ptxlens-exec"],
     &["ptxlens-parser"],
     &["ptxlens-hardware"],
     &["ptxlens-ir", "ptxlens-parser"],

@@ -12,6 +12,7 @@ mod module;
 mod program;
 mod race;
 mod setup;
+mod support;
 
 pub use error::Error;
 pub use grid::{Outcome, Writer};
@@ -20,3 +21,4 @@ pub use memory::{Contents, Elements, Memory, Swizzle, TensorElement, TensorMap};
 pub use module::{Field, Kernel, Module, Parameter};
 pub use ptxlens_hardware::{Arch, Block, Grid};
 pub use ptxlens_report as report;
+pub use support::{Family, families};

@@ -11,6 +11,8 @@ records! {
         pub launches: u64,
         /// Their blocks.
         pub blocks: u64,
+        /// The warps of those.
+        pub warps: u64,
         /// How often each instruction ran.
         pub instructions: BTreeMap<u32, Runs>,
         /// What each instruction asked of global or shared memory.
@@ -131,6 +133,7 @@ impl Execution {
     pub fn add(&mut self, other: Self) {
         self.launches += other.launches;
         self.blocks += other.blocks;
+        self.warps += other.warps;
         self.is_cut_short |= other.is_cut_short;
         self.serial_updates += other.serial_updates;
         for (offset, runs) in other.instructions {

@@ -59,7 +59,7 @@ fn a_misspelt_name_gets_a_suggestion() {
 
 #[test]
 fn the_rules_explain_themselves() {
-    assert_eq!(run("explain --format json").json()["rules"].as_array().unwrap().len(), 26);
+    assert_eq!(run("explain --format json").json()["rules"].as_array().unwrap().len(), 29);
     assert!(run("explain").stdout.contains("missing-barrier     error"));
     assert!(run("explain bank-conflict").stdout.contains("tile[32][33]"));
     let reference = std::fs::read_to_string(support::root().join("docs/rules.md")).unwrap();

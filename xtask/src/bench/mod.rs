@@ -1,6 +1,7 @@
 //! The figures of `docs/performance.md`.
 
 mod cost;
+mod runs;
 mod shapes;
 
 use std::fs::{self, File};
@@ -25,9 +26,18 @@ pub struct Bench {
     /// Timed runs of each command
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
+    /// Time only this half
+    #[arg(long)]
+    only: Option<Half>,
     /// The ptxlens to time [default: a release build, which is made first]
     #[arg(long, value_name = "PATH")]
     program: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Half {
+    Analysis,
+    Runs,
 }
 
 struct Timer {
@@ -39,13 +49,16 @@ struct Timer {
 impl Bench {
     pub fn run(self) -> Result<()> {
         let program = match self.program {
-            Some(program) => program,
+            Some(program) => std::path::absolute(program)?,
             None => {
                 run(&mut cargo("build --release --locked --target-dir target"))?;
                 workspace_root().join("target/release/ptxlens")
             }
         };
         let timer = Timer { program, scratch: tempfile::tempdir()?, runs: self.runs.into() };
+        if self.only == Some(Half::Runs) {
+            return timer.runs();
+        }
         match self.folder {
             Some(folder) => timer.beside_peers(&folder, &folder)?,
             None => {
@@ -53,7 +66,8 @@ impl Bench {
                 timer.beside_peers(&timer.copies_of(&data)?, &data)?;
             }
         }
-        timer.growth()
+        timer.growth()?;
+        if self.only.is_none() { timer.runs() } else { Ok(()) }
     }
 }
 

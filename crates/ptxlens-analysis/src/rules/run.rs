@@ -58,7 +58,7 @@ pub(crate) fn findings_without_code(figures: Figures<'_>) -> Findings {
 /// For a kernel whose code is over the budget.
 pub(crate) fn findings_over_budget(figures: Figures<'_>) -> Findings {
     let is_cut_short =
-        |rule: &Rule| !rule.needs_run() && !(figures.observed.is_some() && is_left_to_runs(*rule));
+        |rule: &Rule| !(rule.needs_run() || figures.observed.is_some() && is_left_to_runs(*rule));
     Findings { cut_short: Rule::all().filter(is_cut_short).collect(), ..run(figures, None, None) }
 }
 

@@ -3,7 +3,9 @@
 
 use ptxlens_hardware::{Gpu, Rates};
 use ptxlens_parser::Keyword;
-use ptxlens_report::{Counts, Measured, Operation, Space, Traffic, Work, WorkScope, WorkSource};
+use ptxlens_report::{
+    Counts, Measured, Operation, Runs, Space, Traffic, Work, WorkScope, WorkSource, build,
+};
 
 use super::instructions::Instructions;
 use super::{Shares, costed, spill_requests};
@@ -26,7 +28,11 @@ pub(crate) fn executed_work(
         (Counts::default(), Vec::new(), [0.0; 2], 0.0);
     let all_updates = execution.accesses.iter().map(|it| it.updates).sum::<u64>().max(1) as f64;
     for (id, inst) in program.code.insts.iter() {
-        let (weight, ran) = (executed.weight(program, id), executed.runs(inst));
+        // Each `ret` is a jump to the one exit, which has no place in the text.
+        let (weight, ran) = match id == program.code.exit {
+            true => (1.0, build!(Runs { warps: execution.warps })),
+            false => (executed.weight(program, id), executed.runs(inst)),
+        };
         if weight == 0.0 || ran.warps == 0 {
             continue;
         }

@@ -109,7 +109,7 @@ fn loops_nested_too_deep_leave_only_counts() {
     let found = report(&kernel(&code), "");
     assert_eq!((found.registers.per_thread, found.instruction_count), (None, Some(40_007)));
     assert_noted(&found, "its loops nest more than 256 deep");
-    assert_eq!(found.unchecked_rules.len(), Rule::all().count());
+    assert_eq!(found.unchecked_rules.len(), Rule::all().filter(|rule| !rule.needs_run()).count());
 }
 
 #[test]

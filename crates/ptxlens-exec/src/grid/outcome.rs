@@ -78,6 +78,7 @@ impl Outcome {
         ];
         let mut execution = tally.finish(setup.program);
         (execution.blocks, execution.is_cut_short) = (setup.launch.grid.blocks(), !is_complete);
+        execution.warps = execution.blocks.saturating_mul(setup.shape.warps() as u64);
         execution.serial_updates = device.updates.values().copied().max().unwrap_or(0);
         execution.notes =
             notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect();

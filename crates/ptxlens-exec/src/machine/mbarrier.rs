@@ -62,7 +62,7 @@ impl Core<'_, '_, '_> {
             _ => Knowledge::default(),
         };
         // A wait at one that is not valid ends, so that the run goes on.
-        let (mut results, mut rest) = ([1; LANES], valid);
+        let (mut results, mut missing, mut rest) = ([1; LANES], [0; LANES], valid);
         while rest != 0 {
             let address = addresses.low[first(rest)];
             let (same, (rank, offset)) =
@@ -71,6 +71,7 @@ impl Core<'_, '_, '_> {
             let Some(state) = self.blocks[rank].mbarriers.get_mut(&offset) else { continue };
             state.gathering.join(&known);
             for lane in lanes(same) {
+                missing[lane] = state.missing_arrivals as u32;
                 results[lane] = state.apply(op.action, operands[lane]);
             }
             match op.action {
@@ -88,7 +89,7 @@ impl Core<'_, '_, '_> {
             self.poll(&addresses, waiting);
         }
         self.set(op.to.low, &results, active);
-        self.set(op.to.high, &[0; LANES], active);
+        self.set(op.to.high, &missing, active);
         Ok(())
     }
 

@@ -115,6 +115,20 @@ impl Kernel {
         self.program.static_shared_bytes
     }
 
+    /// An error for each of its instructions that would end a launch if a thread reached it.
+    pub fn unsupported(&self) -> impl Iterator<Item = Error> {
+        self.program.instructions.iter().zip(&self.program.places).filter_map(
+            |(instruction, &(line, _))| match &instruction.op {
+                Op::Unsupported(refusal) => Some(Error::Unsupported {
+                    what: refusal.0.clone(),
+                    line,
+                    reason: refusal.1.clone(),
+                }),
+                _ => None,
+            },
+        )
+    }
+
     /// For [`Launch::workspace`]: a buffer in which `grid.sync` counts the blocks, or 0 if the kernel does not ask for one.
     pub fn allocate_workspace(&self, memory: &mut Memory<'_>) -> Result<u64, Error> {
         const BYTES: u64 = 8;

@@ -103,7 +103,7 @@ impl<F: FnMut(Conflict)> Check<'_, F> {
                 let is_own_value = earlier.has(Record::SHARES_VALUE)
                     && self.is_same_warp(earlier)
                     && !own.has(Record::WRITES);
-                if !is_own_value && !(keeps_value && self.is_same_instruction(earlier)) {
+                if !(is_own_value || keeps_value && self.is_same_instruction(earlier)) {
                     (self.report)(Conflict { earlier, lane, offset, keeps_value });
                 }
             }

@@ -21,11 +21,10 @@ pub(super) fn write(page: &mut Page, kernel: &KernelReport) {
         return;
     };
     page.heading("Work", None);
-    let mark = if work.source == WorkSource::Estimate { "~" } else { "" };
     let scope = if work.per == WorkScope::Launch { "the launch" } else { "one block" };
     page.field(
         "Cycles",
-        &format!("at least {mark}{} for {scope}, on the {}", whole(work.cycles), work.gpu),
+        &format!("at least ~{} for {scope}, on the {}", whole(work.cycles), work.gpu),
     );
     if work.source == WorkSource::Executed {
         page.field("Counted", &counted(&work.counts));

@@ -23,9 +23,9 @@ A VALUE is one of these. A TENSOR is a file, written without the @.
   random:f32:128x128              A seeded one: floats from -1 to 1, integers over their whole range
   map:64x32:swizzle128:@a.npy     A tensor map of a buffer, with its tile and any swizzle
 
-Example:
-  ptxlens run gemm.ptx --grid 4x4 --block 16x16 --arg 0=@a.npy --arg 1=@b.npy \\
-    --arg 2=empty:f32:64x64 --arg 3=64 --expect 2=c.npy --rtol 1e-5";
+Examples:
+  ptxlens run scale.ptx --grid 4 --block 256 --arg 0=@x.npy --arg 1=0.5 --expect 0=y.npy --rtol 1e-5
+  ptxlens run k.ptx --kernel fill --grid 8 --block 64 --arg 0=empty:i32:500 --arg 1=500";
 
 /// Execute one kernel on the CPU, check it, and compare its output
 #[derive(clap::Args)]

@@ -75,8 +75,8 @@ impl Lowering<'_> {
         })))
     }
 
-    /// Whether a plain load only looks at a word that an atomic then updates, as before a compare-and-swap loop. A stale
-    /// value does no harm there, so it counts as relaxed.
+    /// Whether a plain load only looks at a word that an atomic then updates, as before a compare-and-swap loop or
+    /// a maximum. A stale value does no harm there, so it counts as relaxed.
     fn is_peek(&self, address: &Operand) -> bool {
         let all = self.function.instructions();
         let ahead =
@@ -86,6 +86,7 @@ impl Lowering<'_> {
             ahead.take_while(|inst| !matches!(opcode(inst), Some(Opcode::Bar | Opcode::Barrier)));
         before_barrier.any(|inst| {
             matches!(opcode(inst), Some(Opcode::Atom | Opcode::Red))
+                && !self.function.mnemonic(inst).has(Keyword::Add)
                 && self.function.sources(inst).first() == Some(address)
         })
     }

@@ -16,6 +16,7 @@ use ptxlens_parser::{Class, Keyword, MemoryOrder, Modifier, Opcode, StateSpace};
 use super::lower::{Decoded, Lowering};
 use super::op::{Op, Ordering, Scope};
 use super::operands::MALFORMED;
+use crate::support::is_supported;
 
 /// An instruction that is being taken apart.
 pub(super) struct Form<'f> {
@@ -100,6 +101,9 @@ impl<'l> Lowering<'l> {
     pub(in crate::program) fn decode(&mut self, inst: &'l Instruction) -> Decoded {
         let (function, mnemonic) = (self.function, self.function.mnemonic(inst));
         let opcode = mnemonic.opcode().ok_or("this version does not know the instruction")?;
+        if !is_supported(opcode) {
+            return Err("it is not supported".into());
+        }
         let mut form = Form {
             opcode,
             modifiers: Modifiers::of(mnemonic),
@@ -138,10 +142,7 @@ impl<'l> Lowering<'l> {
             Cp => return self.asynchronous_copy(form),
             Ldmatrix | Stmatrix | Movmatrix | Mma | Wmma | Wgmma => return self.matrix(form),
             Bra | Brx | Call | Ret | Exit | Trap | Brkpt => self.control(inst, form)?,
-            Tex | Tld4 | Txq | Suld | Sust | Sured | Suq => {
-                return Err("textures and surfaces are not supported".into());
-            }
-            _ => return Err("it is not supported".into()),
+            _ => return Err("it has no decoder".into()),
         }))
     }
 

@@ -132,6 +132,11 @@ impl Lowering<'_> {
         };
         let (space, order, _) = (form.space(), form.order(), form.scope());
         form.modifiers.type_among(&[Type::B64])?;
+        // A token has the phase in its low half, and the arrivals that were missing in its high one.
+        if form.has(Keyword::PendingCount) {
+            let token = self.source(&form.sources::<1>()?[0], Type::B64)?;
+            return Ok(Op::Move { to: self.destination(form.to)?.low, from: token.high });
+        }
         let action = match form
             .one_of(&[Init, Inval, Arrive, ArriveDrop, TestWait, TryWait, ExpectTx, CompleteTx])
         {
