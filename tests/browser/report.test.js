@@ -52,7 +52,7 @@ const cells = (page, column) =>
 /** @type {(name: string) => string} */
 const example = (name) => readFileSync(join(root, "examples", name), "utf8");
 
-const analyzeExamples = ["analyze", "examples", "--block", "32x32"];
+const analyzeExamples = ["analyze", "examples", "--config", "examples/ptxlens.toml"];
 
 test("the overview starts worst first, and sorts from the keyboard", () =>
   withPage(analyzeExamples, 0, async (page) => {
