@@ -294,7 +294,7 @@ fn add_block(
     exact
 }
 
-/// Keeps the compiler from vectorising the loop around it, which takes three times as long as the lanes within.
+/// Keeps the compiler from vectorising the loop around it, which is slower than vectorising the lanes within.
 #[inline(always)]
 fn along_lanes_only() {
     std::hint::black_box(());
