@@ -42,12 +42,7 @@ impl Run<'_> {
             let jobs = (clusters - next).min(self.setup.launch.jobs as u64) as usize;
             let mut until = clusters;
             if jobs > 1 {
-                let tried = Workers::new(self.setup, jobs).run(
-                    self,
-                    device,
-                    &mut machine.tally,
-                    &mut next,
-                )?;
+                let tried = Workers::new(jobs).run(self, device, &mut machine.tally, &mut next)?;
                 (until, stretch) =
                     (tried.saturating_add(stretch).min(clusters), stretch.saturating_mul(8));
             }

@@ -13,12 +13,16 @@ const BATCH_BYTES: usize = 2 << 20;
 /// The rounds without any change after which a cluster is left to the search for deadlocks.
 const MOST_IDLE_ROUNDS: u32 = 4096;
 
-pub(super) struct Workers(Vec<Worker>);
+/// Each is made on a thread of its own: what one thread allocates in a row shares cache lines, and workers that write to
+/// the same line slow each other.
+pub(super) struct Workers(Vec<Option<Box<Worker>>>);
 
 struct Worker {
     machine: Machine,
     cluster: Cluster,
     log: Log,
+    /// That of the last batch.
+    tally: Option<Tally>,
     last_pulse: u64,
 }
 
@@ -29,17 +33,8 @@ struct Batch {
 }
 
 impl Workers {
-    pub(super) fn new(setup: &Setup<'_>, count: usize) -> Self {
-        Self(
-            (0..count)
-                .map(|_| Worker {
-                    machine: Machine::new(setup),
-                    cluster: Cluster::default(),
-                    log: Log::default(),
-                    last_pulse: 0,
-                })
-                .collect(),
-        )
+    pub(super) fn new(count: usize) -> Self {
+        Self((0..count).map(|_| None).collect())
     }
 
     /// Moves `next` on for as long as batches succeed, and gives the end of the last that was tried.
@@ -58,22 +53,23 @@ impl Workers {
                 has_failed: AtomicBool::new(false),
             };
             let (frozen, [own, others @ ..]) = (&*device, &mut self.0[..]) else { break };
+            let work = |worker: &mut Option<Box<Worker>>| {
+                worker.get_or_insert_with(|| Worker::new(run.setup)).work(run, frozen, batch)
+            };
             let is_interrupted = std::thread::scope(|scope| {
                 // Without a thread, the other workers take its clusters.
                 let start = |worker| {
-                    std::thread::Builder::new()
-                        .spawn_scoped(scope, move || Worker::work(worker, run, frozen, batch))
-                        .ok()
+                    std::thread::Builder::new().spawn_scoped(scope, move || work(worker)).ok()
                 };
                 let threads: Vec<_> = others.iter_mut().filter_map(start).collect();
-                let own = own.work(run, frozen, batch);
+                let own = work(own);
                 threads.into_iter().fold(own, |any, thread| {
                     any | thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
                 })
             });
             let (end, logs) = (
                 batch.next.load(Ordering::Relaxed).min(clusters),
-                self.0.iter().map(|worker| &worker.log).collect::<Vec<_>>(),
+                self.0.iter().flatten().map(|worker| &worker.log).collect::<Vec<_>>(),
             );
             if is_interrupted {
                 return Err(Error::Interrupted.into());
@@ -83,8 +79,8 @@ impl Workers {
             {
                 return Ok(end);
             }
-            for worker in &mut self.0 {
-                tally.merge(worker.machine.take_tally(run.setup));
+            for worker in self.0.iter_mut().flatten() {
+                worker.tally.take().into_iter().for_each(|counted| tally.merge(counted));
                 worker.log.clear();
             }
             *next = end;
@@ -94,6 +90,16 @@ impl Workers {
 }
 
 impl Worker {
+    fn new(setup: &Setup<'_>) -> Box<Self> {
+        Box::new(Self {
+            machine: Machine::new(setup),
+            cluster: Cluster::default(),
+            log: Log::default(),
+            tally: None,
+            last_pulse: 0,
+        })
+    }
+
     /// Gives whether the run was interrupted. Any other stop comes again when the cluster runs in order.
     fn work(&mut self, run: &Run<'_>, device: &Device<'_>, batch: &Batch) -> bool {
         while !batch.is_full.load(Ordering::Relaxed) {
@@ -111,6 +117,7 @@ impl Worker {
                 batch.is_full.store(true, Ordering::Relaxed);
             }
         }
+        self.tally = Some(self.machine.take_tally(run.setup));
         false
     }
 
