@@ -2,6 +2,7 @@
 //!
 //! Two pure instructions with the same mnemonic and equal operands give equal values, so the first stands for both.
 
+use ptxlens_ir::index::Table;
 use ptxlens_parser::SpecialRegister::{Clock, Clock64, Globaltimer, GlobaltimerLo, Smid, Warpid};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -14,13 +15,14 @@ const MOST_DEPTH: u32 = 12;
 
 pub(super) struct Numbering<'p, 'k> {
     program: &'p Program<'k>,
-    leaders: FxHashMap<Value, Operand>,
+    leaders: Table<Value, Option<Operand>>,
     expressions: FxHashMap<(Op, SmallVec<[Operand; 3]>), Operand>,
 }
 
 impl<'p, 'k> Numbering<'p, 'k> {
     pub(super) fn new(program: &'p Program<'k>) -> Self {
-        Self { program, leaders: FxHashMap::default(), expressions: FxHashMap::default() }
+        let leaders = Table::filled(program.values.len(), None);
+        Self { program, leaders, expressions: FxHashMap::default() }
     }
 
     /// An address as the leader of its base and an offset, with any constant that was added moved into the offset.
@@ -44,7 +46,7 @@ impl<'p, 'k> Numbering<'p, 'k> {
         else {
             return operand;
         };
-        if let Some(&leader) = self.leaders.get(&value) {
+        if let Some(leader) = self.leaders[value] {
             return leader;
         }
         let inst = &code.insts[id];
@@ -73,7 +75,7 @@ impl<'p, 'k> Numbering<'p, 'k> {
         let sources =
             code.sources(inst).iter().map(|&source| self.leader(source, depth - 1)).collect();
         let leader = *self.expressions.entry((inst.op, sources)).or_insert(operand);
-        self.leaders.insert(value, leader);
+        self.leaders[value] = Some(leader);
         leader
     }
 }

@@ -259,9 +259,17 @@ impl Written {
         {
             let threads = store.visit.threads.possible;
             if !self.has_span(domain, column, bytes) && self.seen.insert((column, bytes, threads)) {
-                domain.masks.threads(threads).for_each(|it| {
-                    self.fill(offset_of(domain.columns.at(column, it)), bytes as usize)
+                // Neighbouring threads mostly write one run of bytes.
+                let mut run = 0..0;
+                domain.masks.threads(threads).for_each(|thread| {
+                    let start = offset_of(domain.columns.at(column, thread));
+                    if start != run.end {
+                        self.fill(run.start, run.len());
+                        run.start = start;
+                    }
+                    run.end = start + bytes as usize;
                 });
+                self.fill(run.start, run.len());
             }
             return true;
         }

@@ -15,6 +15,8 @@ use crate::ssa::{BlockId, LoopId};
 pub(crate) struct Sampling<'s> {
     pub(crate) block_index: [u32; 3],
     pub(crate) grid: [u32; 3],
+    /// The accesses that ptxas merges into another, which are not logged.
+    pub(crate) is_follower: &'s Table<SiteId, bool>,
     /// The value for a load of a parameter that nobody gave, by the load's result.
     pub(crate) stand_in: &'s dyn Fn(Value, ParameterField) -> Option<i64>,
     /// The trips of a loop whose end is not known, given the step of its counter if that is.
@@ -48,7 +50,7 @@ pub(crate) struct Request {
     pub(crate) active: Mask,
     /// `None` if it is not known.
     pub(crate) address: Option<Sum>,
-    /// One for each loop around it in which this iteration stands for many.
+    /// One for each loop around it in which this iteration stands for many. Shared memory needs none.
     pub(crate) sweeps: SmallVec<[Sweep; 2]>,
 }
 

@@ -38,13 +38,7 @@ pub(crate) fn executed_work(
             continue;
         }
         let mut counts = Counts::default();
-        instructions.count(
-            facts,
-            id,
-            weight * ran.warps as f64,
-            weight * ran.threads as f64,
-            &mut counts,
-        );
+        instructions.count(id, weight * ran.warps as f64, weight * ran.threads as f64, &mut counts);
         for traffic in executed.traffic(inst) {
             counts.add(&traffic_counts(facts, id, traffic), weight);
             if let Some(width) = global_width(facts, id, traffic) {

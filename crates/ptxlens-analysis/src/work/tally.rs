@@ -19,6 +19,7 @@ use crate::code::InstId;
 use crate::dataflow::{SiteId, first_site_from};
 use crate::facts::Facts;
 use crate::launch::Setup;
+use crate::merging::Merge;
 use crate::ssa::{BlockId, LoopId};
 use crate::symbolic::{self, Domain, Executions, Runs, Sampling};
 
@@ -29,6 +30,7 @@ pub(super) struct Counter<'c, 'k> {
     instructions: Instructions,
     stand_ins: StandIns,
     sharing: Sharing,
+    is_follower: Table<SiteId, bool>,
     cold: Table<BlockId, Option<BlockId>>,
 }
 
@@ -69,6 +71,11 @@ impl<'c, 'k> Counter<'c, 'k> {
             instructions: Instructions::new(facts, setup),
             stand_ins: StandIns::find(facts),
             sharing: Sharing::find(facts),
+            is_follower: facts
+                .sites
+                .ids()
+                .map(|id| matches!(facts.merges[id], Merge::Follower(_)))
+                .collect(),
             cold: cold_blocks(&facts.program),
         }
     }
@@ -92,9 +99,10 @@ impl<'c, 'k> Counter<'c, 'k> {
         let run = |block_index, domain| {
             let stand_in = &|load, field| self.stand_ins.value(trial, load, field);
             let assumed_trips = &|id, step| assumed_trips(self.facts, trial, id, step);
+            let is_follower = &self.is_follower;
             let (seen, domain) = symbolic::sample(
                 &inputs,
-                &Sampling { block_index, grid, stand_in, assumed_trips },
+                &Sampling { block_index, grid, is_follower, stand_in, assumed_trips },
                 domain,
             );
             (!seen.is_over_budget).then_some((seen, domain))
@@ -213,9 +221,7 @@ impl<'c, 'k> Counter<'c, 'k> {
             for id in cfg.insts(block) {
                 let has_site = site < sites.end() && sites[site].inst == id;
                 let mut counts = Counts::default();
-                if !self.instructions.count(self.facts, id, warps, threads, &mut counts)
-                    && !has_site
-                {
+                if !self.instructions.count(id, warps, threads, &mut counts) && !has_site {
                     continue;
                 }
                 while site < sites.end() && sites[site].inst == id {
@@ -233,7 +239,7 @@ impl<'c, 'k> Counter<'c, 'k> {
             tally.runs.iter().filter(|(_, runs)| runs.warps > 0.0)
         {
             for id in cfg.insts(block) {
-                self.instructions.count(self.facts, id, warps, threads, &mut total);
+                self.instructions.count(id, warps, threads, &mut total);
             }
         }
         tally.by_site.values().for_each(|counts| total.add(counts, 1.0));

@@ -117,6 +117,7 @@ impl<'g, 'k> Evaluator<'g, 'k> {
         match inst.op.kind {
             _ if self.is_over_budget() => Abstract::Unknown(Provenance::Budget),
             Kind::Move => self.operand(source(index), id),
+            Kind::Add if let Some(sum) = self.plain_sum(inst, id) => sum,
             // Otherwise each of many results would read each of many sources.
             kind if kind.is_pure() && index > 1 && code.sources(inst).len() > 4 => {
                 Abstract::Unknown(Provenance::Computed(id))

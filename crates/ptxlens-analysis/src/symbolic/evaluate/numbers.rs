@@ -15,6 +15,18 @@ use crate::symbolic::domain::{
 pub(in crate::symbolic) const GENERIC_SHARED: i64 = 1 << 40;
 
 impl Evaluator<'_, '_> {
+    /// A short way for the sum of two numbers, which unrolled code is full of.
+    #[inline]
+    pub(super) fn plain_sum(&mut self, inst: &Inst<'_>, id: InstId) -> Option<Abstract> {
+        let &[a, b] = self.inputs.program.code.sources(inst) else { return None };
+        match (self.operand(a, id), self.operand(b, id)) {
+            (Abstract::Number(a, these), Abstract::Number(b, those)) => {
+                Some(Abstract::Number(self.domain.add(a, b)?, these | those))
+            }
+            _ => None,
+        }
+    }
+
     /// An operation all of whose sources must be numbers.
     pub(super) fn numbers(
         &mut self,

@@ -7,7 +7,7 @@ use crate::code::{InstId, Operand, SHARED_START};
 use crate::symbolic::domain::{Abstract, Assumptions, Condition, Meaning, Provenance, Sum, WARP};
 
 impl Evaluator<'_, '_> {
-    #[inline]
+    #[inline(always)]
     pub(in crate::symbolic) fn operand(&mut self, operand: Operand, at: InstId) -> Abstract {
         match operand {
             Operand::Value(value) => self.values[value],
@@ -24,6 +24,7 @@ impl Evaluator<'_, '_> {
     }
 
     /// Only a shared array lies at a known place.
+    #[inline(never)]
     fn address_of(&mut self, named: Operand) -> Sum {
         if let Operand::Variable(id) = named
             && let Some(offset) =
@@ -39,6 +40,7 @@ impl Evaluator<'_, '_> {
         self.domain.condition(fact)
     }
 
+    #[inline(never)]
     fn special(&mut self, register: SpecialRegister, axis: u8, at: InstId) -> Abstract {
         use SpecialRegister::*;
         let sizes = self.inputs.block.sizes().map(i64::from);

@@ -4,6 +4,7 @@ use ptxlens_hardware::AccessPattern;
 use ptxlens_ir::index::Table;
 use ptxlens_parser::{Comparison, StateSpace};
 use ptxlens_report::Space;
+use smallvec::SmallVec;
 
 use super::costs::{CostCache, WarpCost};
 use super::loops::LoopStack;
@@ -16,6 +17,7 @@ use crate::symbolic::domain::{
 };
 use crate::symbolic::evaluate::{BlockIndex, Evaluator, GENERIC_SHARED};
 use crate::symbolic::log::{Event, EventLog, Time};
+use crate::symbolic::sampling::Request;
 use crate::symbolic::trace::{AccessProfile, FirstPass, Uncosted};
 
 pub(super) struct AccessRecorder {
@@ -51,6 +53,9 @@ impl AccessRecorder {
         loops: &LoopStack,
         log: &mut EventLog,
     ) {
+        if evaluator.sampling().is_some_and(|sampling| sampling.is_follower[id]) {
+            return;
+        }
         let (site, profile) = (&evaluator.inputs.sites[id], &mut self.profiles[id]);
         let state = match enabling_condition(site, evaluator) {
             Some((condition, level)) => cursor.under(condition, level, &mut evaluator.domain, log),
@@ -60,7 +65,12 @@ impl AccessRecorder {
             let active = supplying_lanes(site, state.threads.likely, evaluator);
             if active != Mask::NONE {
                 let address = address(site, evaluator).ok().map(|(address, _)| address);
-                log.push(id, state.share.into(), active, address, loops);
+                let sweeps = match site.space {
+                    Space::Shared => SmallVec::new(),
+                    _ => log.sweeps(id, address, loops),
+                };
+                let weight = f64::from(state.share) * loops.weight();
+                log.requests.push(Request { site: id, weight, active, address, sweeps });
             }
             return;
         }
@@ -235,7 +245,7 @@ fn address(site: &Site, evaluator: &mut Evaluator<'_, '_>) -> Address {
 fn pieces(fragment: Fragment, start: Sum, stride: Sum, domain: &mut Domain) -> Option<Sum> {
     let mut by_lane = |of: &dyn Fn(u32) -> u32| {
         Sum::from(domain.columns.build(|_, out| {
-            out.iter_mut().zip(0..).for_each(|(out, thread)| *out = of(thread % WARP as u32).into())
+            out.as_chunks_mut::<WARP>().0.fill(std::array::from_fn(|lane| of(lane as u32).into()))
         }))
     };
     let row = by_lane(&|lane| lane % fragment.rows * fragment.element_bytes);

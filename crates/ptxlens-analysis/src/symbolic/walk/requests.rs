@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::loops::LoopStack;
 use crate::dataflow::SiteId;
-use crate::symbolic::domain::{Mask, Sum};
+use crate::symbolic::domain::Sum;
 use crate::symbolic::sampling::{Request, Sweep};
 
 /// An access's first address in one iteration of a loop.
@@ -32,14 +32,12 @@ impl RequestLog {
         }
     }
 
-    pub(super) fn push(
+    pub(super) fn sweeps(
         &mut self,
         site: SiteId,
-        share: f64,
-        active: Mask,
         address: Option<Sum>,
         loops: &LoopStack,
-    ) {
+    ) -> SmallVec<[Sweep; 2]> {
         let (sightings, mut sweeps) = (&mut self.sightings[site], SmallVec::new());
         sightings.resize(loops.active().len(), None);
         for (sighting, within) in sightings.iter_mut().zip(loops.active()) {
@@ -55,13 +53,7 @@ impl RequestLog {
                 sweeps.push(Sweep { step: sighting.and_then(|it| it.step), before, count });
             }
         }
-        self.requests.push(Request {
-            site,
-            weight: share * loops.weight(),
-            active,
-            address,
-            sweeps,
-        });
+        sweeps
     }
 }
 
