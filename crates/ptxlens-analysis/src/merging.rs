@@ -31,6 +31,10 @@ pub(crate) struct Merges {
 }
 
 impl Merges {
+    pub(crate) fn is_follower(&self, id: SiteId) -> bool {
+        matches!(self[id], Merge::Follower(_))
+    }
+
     pub(crate) fn widened(&self, leader: SiteId) -> Option<(&Site, &AccessProfile)> {
         self.widened.get(&leader).map(|(site, profile)| (site, profile))
     }

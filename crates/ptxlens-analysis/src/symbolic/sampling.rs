@@ -15,8 +15,8 @@ use crate::ssa::{BlockId, LoopId};
 pub(crate) struct Sampling<'s> {
     pub(crate) block_index: [u32; 3],
     pub(crate) grid: [u32; 3],
-    /// The accesses that ptxas merges into another, which are not logged.
-    pub(crate) is_follower: &'s Table<SiteId, bool>,
+    /// Whether ptxas merges an access into another, so that it is not logged.
+    pub(crate) is_follower: &'s dyn Fn(SiteId) -> bool,
     /// The value for a load of a parameter that nobody gave, by the load's result.
     pub(crate) stand_in: &'s dyn Fn(Value, ParameterField) -> Option<i64>,
     /// The trips of a loop whose end is not known, given the step of its counter if that is.

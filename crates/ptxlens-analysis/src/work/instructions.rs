@@ -9,7 +9,6 @@ use crate::code::{InstId, Kind};
 use crate::dataflow::indexed_locals;
 use crate::facts::Facts;
 use crate::launch::Setup;
-use crate::merging::Merge;
 use crate::roofline::{Arithmetic, arithmetic};
 
 pub(super) struct Instructions(Table<InstId, Run>);
@@ -28,7 +27,7 @@ struct Run {
 impl Instructions {
     pub(super) fn new(facts: &Facts<'_>, setup: &Setup) -> Self {
         let (code, mut issues) = (&facts.program.code, issues(facts));
-        for id in facts.sites.ids().filter(|&id| matches!(facts.merges[id], Merge::Follower(_))) {
+        for id in facts.sites.ids().filter(|&id| facts.merges.is_follower(id)) {
             issues[facts.sites[id].inst] = Issue::default();
         }
         // ptxas keeps private arrays with constant indices in registers.

@@ -19,7 +19,6 @@ use crate::code::InstId;
 use crate::dataflow::{SiteId, first_site_from};
 use crate::facts::Facts;
 use crate::launch::Setup;
-use crate::merging::Merge;
 use crate::ssa::{BlockId, LoopId};
 use crate::symbolic::{self, Domain, Executions, Runs, Sampling};
 
@@ -30,7 +29,6 @@ pub(super) struct Counter<'c, 'k> {
     instructions: Instructions,
     stand_ins: StandIns,
     sharing: Sharing,
-    is_follower: Table<SiteId, bool>,
     cold: Table<BlockId, Option<BlockId>>,
 }
 
@@ -71,11 +69,6 @@ impl<'c, 'k> Counter<'c, 'k> {
             instructions: Instructions::new(facts, setup),
             stand_ins: StandIns::find(facts),
             sharing: Sharing::find(facts),
-            is_follower: facts
-                .sites
-                .ids()
-                .map(|id| matches!(facts.merges[id], Merge::Follower(_)))
-                .collect(),
             cold: cold_blocks(&facts.program),
         }
     }
@@ -99,7 +92,7 @@ impl<'c, 'k> Counter<'c, 'k> {
         let run = |block_index, domain| {
             let stand_in = &|load, field| self.stand_ins.value(trial, load, field);
             let assumed_trips = &|id, step| assumed_trips(self.facts, trial, id, step);
-            let is_follower = &self.is_follower;
+            let is_follower = &|id| self.facts.merges.is_follower(id);
             let (seen, domain) = symbolic::sample(
                 &inputs,
                 &Sampling { block_index, grid, is_follower, stand_in, assumed_trips },

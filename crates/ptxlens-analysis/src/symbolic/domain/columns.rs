@@ -177,6 +177,12 @@ impl Columns {
         self.intern(numbers)
     }
 
+    /// A column that is the same in every warp.
+    pub(in crate::symbolic) fn by_lane(&mut self, of_lane: impl Fn(u32) -> i64) -> Column {
+        let warp: [i64; WARP] = std::array::from_fn(|lane| of_lane(lane as u32));
+        self.build(|_, out| out.as_chunks_mut().0.fill(warp))
+    }
+
     fn intern(&mut self, mut numbers: Box<[i64]>) -> Column {
         let base = numbers[0];
         numbers.iter_mut().for_each(|number| *number = number.wrapping_sub(base));

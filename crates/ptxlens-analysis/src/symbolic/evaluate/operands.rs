@@ -4,7 +4,7 @@ use ptxlens_parser::SpecialRegister;
 
 use super::{BlockIndex, Evaluator};
 use crate::code::{InstId, Operand, SHARED_START};
-use crate::symbolic::domain::{Abstract, Assumptions, Condition, Meaning, Provenance, Sum, WARP};
+use crate::symbolic::domain::{Abstract, Assumptions, Condition, Meaning, Provenance, Sum};
 
 impl Evaluator<'_, '_> {
     #[inline(always)]
@@ -74,9 +74,6 @@ impl Evaluator<'_, '_> {
             LanemaskGt => |lane| -(2 << lane),
             _ => return Abstract::Unknown(Provenance::Computed(at)),
         };
-        let column = self.domain.columns.build(|_, out| {
-            out.iter_mut().zip(0..).for_each(|(out, t)| *out = of_thread(t % WARP as i64))
-        });
-        Abstract::exactly(column.into())
+        Abstract::exactly(self.domain.columns.by_lane(|lane| of_thread(lane.into())).into())
     }
 }

@@ -13,7 +13,7 @@ use super::requests::RequestLog;
 use crate::code::Operand;
 use crate::dataflow::{Fragment, Site, SiteId, Sites, UniformIn};
 use crate::symbolic::domain::{
-    Abstract, Assumptions, Condition, Domain, Mask, Provenance, Sample, Sum, WARP, Width,
+    Abstract, Assumptions, Condition, Domain, Mask, Provenance, Sample, Sum, Width,
 };
 use crate::symbolic::evaluate::{BlockIndex, Evaluator, GENERIC_SHARED};
 use crate::symbolic::log::{Event, EventLog, Time};
@@ -53,7 +53,7 @@ impl AccessRecorder {
         loops: &LoopStack,
         log: &mut EventLog,
     ) {
-        if evaluator.sampling().is_some_and(|sampling| sampling.is_follower[id]) {
+        if evaluator.sampling().is_some_and(|sampling| (sampling.is_follower)(id)) {
             return;
         }
         let (site, profile) = (&evaluator.inputs.sites[id], &mut self.profiles[id]);
@@ -243,15 +243,11 @@ fn address(site: &Site, evaluator: &mut Evaluator<'_, '_>) -> Address {
 
 /// The piece of a fragment that each lane is taken to move. `stride` is in elements.
 fn pieces(fragment: Fragment, start: Sum, stride: Sum, domain: &mut Domain) -> Option<Sum> {
-    let mut by_lane = |of: &dyn Fn(u32) -> u32| {
-        Sum::from(domain.columns.build(|_, out| {
-            out.as_chunks_mut::<WARP>().0.fill(std::array::from_fn(|lane| of(lane as u32).into()))
-        }))
-    };
-    let row = by_lane(&|lane| lane % fragment.rows * fragment.element_bytes);
-    let within = by_lane(&|lane| lane / fragment.rows * fragment.piece_bytes);
-    let row_start = domain.mul(stride, row)?;
-    let offset = domain.add(row_start, within)?;
+    let row = domain.columns.by_lane(|lane| (lane % fragment.rows * fragment.element_bytes).into());
+    let within =
+        domain.columns.by_lane(|lane| (lane / fragment.rows * fragment.piece_bytes).into());
+    let row_start = domain.mul(stride, row.into())?;
+    let offset = domain.add(row_start, within.into())?;
     domain.add(start, offset)
 }
 
